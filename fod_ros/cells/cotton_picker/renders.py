@@ -1,0 +1,32 @@
+"""Labelled renders of cotton rows, to mix into a detector's training photos."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+import numpy as np
+
+from fod_ros.cells.cotton_picker.config import CottonConfig
+from fod_ros.cells.cotton_picker.row import grow_row
+from fod_ros.core.transforms import from_rpy
+from fod_ros.core.types import Array, Detections
+from fod_ros.sim.mujoco_world import MujocoWorld
+
+# Far from any seed that a person would simulate with, so that no model is tested on rows it has seen.
+_FIRST_SEED = 1_000_000
+_VIEWS_PER_ROW = 8
+_LEAST_VISIBLE = 0.25
+
+
+def renders(config: CottonConfig, count: int) -> Iterator[tuple[Array, Detections]]:
+    """Each box is the boll's whole outline, so that a model learns where a half-hidden boll's centre is."""
+    for first in range(0, count, _VIEWS_PER_ROW):
+        scene, bolls = grow_row(config, _FIRST_SEED + first)
+        random = np.random.default_rng(first)
+        with closing(MujocoWorld(scene)) as world:
+            for x in np.linspace(0, config.platform.row_length - 0.4, _VIEWS_PER_ROW)[: count - first]:
+                base = from_rpy((x, *random.uniform(-0.05, 0.05, 2)), random.normal(0, 0.04, 3).tolist())
+                world.place_robot(base, {})
+                image, depth = world.look()
+                boxes, visible = bolls.in_view(scene.camera, base @ scene.camera_pose, depth)
+                boxes = boxes[bolls.is_open & (visible >= _LEAST_VISIBLE)].clip(0, np.tile(image.shape[1::-1], 2))
+                yield image, Detections(boxes, np.ones(len(boxes)), np.zeros(len(boxes), int))

@@ -1,0 +1,69 @@
+"""How commands speak: results on standard output, and progress on standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
+Assignments = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")]
+ConfigFile = Annotated[str | None, typer.Option("--config", help="A YAML file of changes, or a shipped one's name.")]
+
+
+def show(result: Mapping[str, Any], as_json: bool) -> None:
+    print(json.dumps(result, default=str) if as_json else "\n".join(_lines(result, "")))
+
+
+def _lines(values: Mapping[str, Any], indent: str) -> Iterator[str]:
+    for key, value in values.items():
+        if isinstance(value, Mapping) and value:
+            yield f"{indent}{key}:"
+            yield from _lines(value, indent + "  ")
+        elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+            yield f"{indent}{key}:"
+            for item in value:
+                yield f"{indent}  - " + "\n".join(_lines(item, indent + "    ")).lstrip()
+        elif isinstance(value, list | tuple | Mapping):
+            yield f"{indent}{key}: {', '.join(map(str, value)) or 'none'}"
+        else:
+            yield f"{indent}{key}: {f'{value:.4g}' if isinstance(value, float) else 'none' if value is None else value}"
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[..., None]]:
+    """Yields a function that takes the share done and, if wanted, a note. A log file gets a line for each tenth."""
+    from rich.console import Console
+    from rich.progress import Progress, TextColumn
+
+    console, tenths = Console(stderr=True), 0
+    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}", markup=False))
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=1, note="")
+
+        def report(share: float, note: str = "") -> None:
+            nonlocal tenths
+            bar.update(task, completed=share, note=note)
+            if not console.is_terminal and int(share * 10) > tenths:
+                tenths = int(share * 10)
+                tell(f"{title}: {share:.0%} {note}".rstrip())
+
+        yield report
+
+
+def run_folder(kind: str) -> Path:
+    """A new place under runs/, so that no earlier result is overwritten."""
+    folder = stem = Path("runs", f"{kind}-{datetime.now():%Y%m%d-%H%M%S}")
+    number = 1
+    while folder.exists():
+        number += 1
+        folder = stem.with_name(f"{stem.name}-{number}")
+    return folder

@@ -1,0 +1,1 @@
+"""Types, geometry, settings and safety that every cell shares."""

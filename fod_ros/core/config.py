@@ -1,0 +1,129 @@
+"""The sections of configuration that cells share."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from fod_ros.core.files import read_yaml
+from fod_ros.core.resources import is_name
+from fod_ros.core.settings import Settings, Vector
+from fod_ros.core.transforms import from_rpy
+from fod_ros.core.types import Array
+
+Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
+FrameName = Annotated[str, Field(min_length=1)]
+_PATH_KEYS = (("detector", "model"), ("arm", "urdf"), ("journal", "folder"))
+
+
+class Mount(Settings):
+    xyz: Vector = Field((0, 0, 0), description="Position in the base frame, m.")
+    rpy: Vector = Field((0, 0, 0), description="Roll, pitch and yaw as in a URDF, rad.")
+
+    @model_validator(mode="after")
+    def _in_si_units(self) -> "Mount":
+        if max(map(abs, self.rpy)) > 6.3 or max(map(abs, self.xyz)) > 20:
+            raise ValueError("this looks like degrees or millimetres. Give radians and metres.")
+        return self
+
+    @property
+    def pose(self) -> Array:
+        return from_rpy(self.xyz, self.rpy)
+
+
+class Box(Settings):
+    low: Vector = Field(description="The corner with the least x, y and z in the base frame, m.")
+    high: Vector = Field(description="The opposite corner, m.")
+
+    @model_validator(mode="after")
+    def _has_volume(self) -> "Box":
+        if any(low >= high for low, high in zip(self.low, self.high, strict=True)):
+            raise ValueError("each value of 'low' must be below that of 'high'.")
+        return self
+
+    def holds(self, points: Array) -> Array:
+        return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=-1))
+
+
+class DetectorConfig(Settings):
+    model: str = Field("cotton", description="A shipped model's name, or an ONNX file.")
+    confidence: float | None = Field(None, gt=0, le=1, description="Least score of a box. Unset: the model's own.")
+    device: Literal["cpu", "cuda", "tensorrt"] = Field("cpu", description="Where the network runs.")
+    threads: int = Field(1, ge=1, le=256, description="CPU threads for the network.")
+
+
+class CameraConfig(Settings):
+    frame: FrameName = Field("camera_color_optical_frame", description="The optical frame named in the images.")
+    mount: Mount | None = Field(None, description="That frame's pose. null: read it from TF.")
+    min_range: float = Field(0.15, gt=0, description="Nearer objects are ignored, m.")
+    max_range: float = Field(1.5, gt=0, description="Farther objects are ignored, m.")
+
+
+class FramesConfig(Settings):
+    fixed: FrameName = Field("odom", description="The frame in which objects stand still.")
+    base: FrameName = Field("base_link", description="The platform's frame: x forward, z up.")
+    publish_robot: bool = Field(True, description="Publish robot_description and the robot's TF, unless another node does.")
+
+
+class TrackerConfig(Settings):
+    gate: float = Field(0.03, gt=0, description="A sighting this near a track belongs to it, m.")
+    confirm_frames: int = Field(6, ge=2, description="Sightings before a track is confirmed.")
+    max_sigma: float = Field(0.008, gt=0, description="Less certain sightings do not count towards that, m.")
+    max_unseen: float = Field(1.0, gt=0, description="A track in plain view but undetected for this long ends, s.")
+    memory: float = Field(60.0, gt=0, description="A track that is hidden or out of view ends after this, s.")
+
+
+class GuardConfig(Settings):
+    image_timeout: float = Field(0.5, gt=0, le=5, description="Targets from an older image than this are a fault, s.")
+    feedback_timeout: float = Field(0.25, gt=0, le=5, description="The same for joints, odometry and inputs, s.")
+
+
+class TopicsConfig(Settings):
+    """Names on a real machine. A simulation ignores them, so that it cannot reach one."""
+
+    image: Topic = Field("camera/color/image_raw", description="Image; CompressedImage if it ends in /compressed.")
+    depth: Topic = Field(
+        "camera/aligned_depth_to_color/image_raw",
+        description="Depth aligned to colour; CompressedImage if it ends in /compressedDepth.",
+    )
+    camera_info: Topic = Field("camera/color/camera_info", description="The colour camera's CameraInfo.")
+    joint_states: Topic = Field("joint_states", description="JointState from the arm.")
+    joint_trajectory: Topic = Field("joint_trajectory_controller/joint_trajectory", description="JointTrajectory to the arm.")
+    odometry: Topic = Field("odom", description="Odometry from the platform.")
+    velocity: Topic = Field("cmd_vel", description="Velocity to the platform.")
+    inputs: Topic = Field("io/inputs", description="DigitalIO from the machine.")
+    outputs: Topic = Field("io/outputs", description="DigitalIO to the machine.")
+
+
+class RosConfig(Settings):
+    discovery: Literal["localhost", "subnet"] = Field("localhost", description="Who can find the cell's nodes.")
+    stamped_velocity: bool = Field(True, description="Send TwistStamped; false sends Twist.")
+    topics: TopicsConfig = TopicsConfig()
+
+
+class JournalConfig(Settings):
+    folder: str = Field("~/.local/state/fod_ros", description="Where the nodes keep the cell's journal.")
+
+
+class DetectorOnlyConfig(Settings):
+    detector: DetectorConfig = DetectorConfig()
+    ros: RosConfig = RosConfig()
+
+
+class CellConfig(DetectorOnlyConfig):
+    camera: CameraConfig = CameraConfig()
+    frames: FramesConfig = FramesConfig()
+    tracker: TrackerConfig = TrackerConfig()
+    guard: GuardConfig = GuardConfig()
+    journal: JournalConfig = JournalConfig()
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """A configuration file's values, with the paths in it taken from the file's own folder."""
+    values = read_yaml(path)
+    for section, key in _PATH_KEYS:
+        value = values[section].get(key) if isinstance(values.get(section), dict) else None
+        if isinstance(value, str) and (key == "folder" or not is_name(value)):
+            values[section][key] = str(path.absolute().parent / Path(value).expanduser())
+    return values

@@ -1,0 +1,48 @@
+"""Everything that can happen to a cell, what it does to the guard's state, and what the operator reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+
+
+class Effect(Enum):
+    NOTE = "note"
+    DISARM = "disarm"
+    FAULT = "fault"
+
+
+EVENTS: dict[str, tuple[Effect, str]] = {
+    "armed": (Effect.NOTE, "Armed."),
+    "reset": (Effect.NOTE, "Reset. The cell is disarmed."),
+    "disarmed": (Effect.DISARM, "Disarmed."),
+    "row_finished": (Effect.DISARM, "The row is finished."),
+    "boll_picked": (Effect.NOTE, "Picked a boll."),
+    "boll_missed": (Effect.NOTE, "No boll was sensed. It will be tried once more."),
+    "boll_abandoned": (Effect.NOTE, "No boll was sensed on the second try. It is left."),
+    "boll_unreachable": (Effect.NOTE, "No safe path leads to a boll. It is left."),
+    "stale_tracks": (Effect.FAULT, "No fresh targets. Check the camera, its transform, the detector and the localiser."),
+    "stale_joints": (Effect.FAULT, "No fresh joint states. Check the arm's driver."),
+    "stale_odometry": (Effect.FAULT, "No fresh odometry. Check the platform's driver."),
+    "stale_inputs": (Effect.FAULT, "No fresh digital inputs. Check the I/O driver."),
+    "stop_circuit_open": (Effect.FAULT, "The stop circuit is open. Release the stop button."),
+    "clock_jumped": (Effect.FAULT, "The clock jumped. Let time synchronisation settle."),
+    "odometry_jumped": (Effect.FAULT, "The odometry jumped, so targets are out of place. Check the platform's driver."),
+    "arm_not_following": (Effect.FAULT, "The arm is not where it was told to be. Check for a collision or a drive fault."),
+    "command_refused": (Effect.FAULT, "The controller asked for something outside the limits. Please report this."),
+}
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    stamp: int
+    detail: str = ""
+    data: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def effect(self) -> Effect:
+        return EVENTS[self.name][0]
+
+    @property
+    def words(self) -> str:
+        return f"{EVENTS[self.name][1]} {self.detail}".strip()

@@ -1,0 +1,124 @@
+"""The guard: it holds the cell's state, runs the controller only while armed, and is the only source of commands.
+
+Methods take two times. `now` is the clock that messages are stamped with; `steady` never jumps.
+"""
+
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any
+
+from fod_ros.core.config import GuardConfig
+from fod_ros.core.events import Effect, Event
+from fod_ros.core.machine import STOP_CIRCUIT_CLOSED, Commands, Controller, Inputs, Interlock, Joints, Observation, Odometry
+from fod_ros.core.types import SECOND, Tracks, nanoseconds
+
+_SOURCES = {Tracks: "tracks", Joints: "joints", Odometry: "odometry", Inputs: "inputs"}
+_CLOCK_TOLERANCE = SECOND // 20
+
+
+class State(Enum):
+    DISARMED = "disarmed"
+    ARMED = "armed"
+    FAULTED = "faulted"
+
+
+class Guard:
+    def __init__(self, config: GuardConfig, controller: Controller, interlock: Interlock, bars: Sequence[str] = ()) -> None:
+        """`bars` are standing reasons never to arm."""
+        self.state = State.DISARMED
+        self.fault: Event | None = None
+        self._timeouts = dict.fromkeys(_SOURCES.values(), nanoseconds(config.feedback_timeout))
+        self._timeouts["tracks"] = nanoseconds(config.image_timeout)
+        self._controller, self._interlock, self._bars = controller, interlock, bars
+        self._latest: dict[str, Any] = {}
+        self._heard: dict[str, int] = {}
+        self._clock_offset: int | None = None
+        self._events: list[Event] = []
+
+    def receive(self, reading: Tracks | Joints | Odometry | Inputs, steady: int) -> None:
+        source = _SOURCES[type(reading)]
+        if source not in self._latest or reading.stamp != self._latest[source].stamp:
+            self._heard[source] = steady
+        self._latest[source] = reading
+        # Checked on arrival, so that a break between two steps still latches.
+        if isinstance(reading, Inputs) and self.state is State.ARMED and (fault := self._open_circuit(reading.stamp)):
+            self._record(fault)
+
+    def objection(self, now: int, steady: int) -> str | None:
+        """Why arming would be refused now."""
+        if self.fault:
+            return f"The cell is faulted: {self.fault.words} Then reset it."
+        if self._bars:
+            return " ".join(self._bars)
+        if fault := self._unfit_inputs(now, steady):
+            return fault.words
+        return self._interlock.objection(now, Observation(**self._latest))
+
+    def arm(self, now: int, steady: int) -> str | None:
+        """Returns the objection, if there is one."""
+        if self.state is State.ARMED:
+            return None
+        if objection := self.objection(now, steady):
+            return objection
+        self._controller.start(now, Observation(**self._latest))
+        self.state = State.ARMED
+        self._record(Event("armed", now))
+        return None
+
+    def disarm(self, now: int) -> None:
+        if self.state is State.ARMED:
+            self._record(Event("disarmed", now))
+
+    def reset(self, now: int) -> None:
+        if self.state is State.FAULTED:
+            self.state, self.fault = State.DISARMED, None
+            self._record(Event("reset", now))
+
+    def step(self, now: int, steady: int) -> tuple[Commands, list[Event]]:
+        """The commands to send, and all events since the last step."""
+        jump = 0 if self._clock_offset is None else now - steady - self._clock_offset
+        self._clock_offset = now - steady
+        clock_is_sound = abs(jump) <= _CLOCK_TOLERANCE
+        if self.state is State.ARMED and not clock_is_sound:
+            self._record(Event("clock_jumped", now, f"It moved by {jump / SECOND:+.3f} s."))
+        commands = self._control(now, steady) if self.state is State.ARMED else None
+        events, self._events = self._events, []
+        return commands or self._interlock.stop(now, clock_is_sound), events
+
+    def _control(self, now: int, steady: int) -> Commands | None:
+        observation = Observation(**self._latest)
+        fault = self._unfit_inputs(now, steady) or self._interlock.watch(now, observation)
+        if not fault:
+            commands, events = self._controller.step(now, observation)
+            for event in events:
+                self._record(event)
+            if self.state is not State.ARMED:
+                return None
+            if not (fault := self._interlock.vet(now, commands, observation)):
+                return commands
+        self._record(fault)
+        return None
+
+    def _unfit_inputs(self, now: int, steady: int) -> Event | None:
+        # Targets come last, since they also stop when the odometry does.
+        for source, timeout in reversed(self._timeouts.items()):
+            if source not in self._latest:
+                return Event(f"stale_{source}", now, "Nothing has arrived yet.")
+            age = now - self._latest[source].stamp
+            if age < -_CLOCK_TOLERANCE:
+                return Event(f"stale_{source}", now, f"The latest is stamped {-age / SECOND:.2f} s in the future.")
+            if (age := max(age, steady - self._heard[source])) > timeout:
+                return Event(f"stale_{source}", now, f"The latest is {age / SECOND:.2f} s old.")
+        return self._open_circuit(now)
+
+    def _open_circuit(self, now: int) -> Event | None:
+        closed = self._latest["inputs"].values.get(STOP_CIRCUIT_CLOSED)
+        detail = f"The inputs lack '{STOP_CIRCUIT_CLOSED}'." if closed is None else ""
+        return None if closed else Event("stop_circuit_open", now, detail)
+
+    def _record(self, event: Event) -> None:
+        self._events.append(event)
+        if event.effect is Effect.FAULT:
+            self.state, self.fault = State.FAULTED, self.fault or event
+        elif event.effect is Effect.DISARM and self.state is State.ARMED:
+            self.state = State.DISARMED

@@ -1,0 +1,78 @@
+"""What a machine reports and what it is told, for live drivers and simulated ones alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from fod_ros.core.events import Event
+from fod_ros.core.trajectory import Trajectory
+from fod_ros.core.types import Array, Tracks
+
+STOP_CIRCUIT_CLOSED = "stop_circuit_closed"
+
+
+@dataclass(frozen=True)
+class Joints:
+    """In the arm's own order, from root to tip."""
+
+    stamp: int
+    positions: Array
+
+
+@dataclass(frozen=True)
+class Odometry:
+    """The base's pose in the fixed frame, and its forward speed."""
+
+    stamp: int
+    pose: Array
+    speed: float
+
+
+@dataclass(frozen=True)
+class Inputs:
+    stamp: int
+    values: Mapping[str, bool]
+
+
+@dataclass(frozen=True)
+class Observation:
+    """The latest of each. `tracks.stamp` says when the camera last looked, whether or not it saw anything."""
+
+    tracks: Tracks
+    joints: Joints
+    odometry: Odometry
+    inputs: Inputs
+
+
+@dataclass(frozen=True)
+class Commands:
+    """None means that nothing is sent: a trajectory then runs to its end, and a speed lapses."""
+
+    trajectory: Trajectory | None = None
+    speed: float | None = None
+    outputs: Mapping[str, bool] = field(default_factory=dict)
+
+
+class Controller(Protocol):
+    """A cell's logic. It does no I/O and reads no clock."""
+
+    def start(self, now: int, observation: Observation) -> None:
+        """Called on arming, with the machine at rest. Nothing planned earlier may run after this."""
+
+    def step(self, now: int, observation: Observation) -> tuple[Commands, list[Event]]: ...
+
+
+class Interlock(Protocol):
+    """A cell's limits, which the guard enforces whatever its controller asks."""
+
+    def objection(self, now: int, observation: Observation) -> str | None:
+        """Why the machine may not be armed as it stands."""
+
+    def watch(self, now: int, observation: Observation) -> Event | None:
+        """A fault in how the armed machine is behaving."""
+
+    def vet(self, now: int, commands: Commands, observation: Observation) -> Event | None:
+        """A fault in these commands. None means that they will be sent."""
+
+    def stop(self, now: int, clock_is_sound: bool) -> Commands:
+        """The commands for a machine that is not armed."""

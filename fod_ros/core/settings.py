@@ -1,0 +1,86 @@
+"""Typed settings: merged from defaults, a file and --set, validated once, with errors that name the key."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from fod_ros.core.errors import InputError, choices
+from fod_ros.core.files import parse_yaml
+
+Vector = tuple[float, float, float]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in changes.items():
+        if isinstance(result.get(key), dict) and (value is None or isinstance(value, dict)):
+            # A section whose lines are all commented out reads as None.
+            result[key] = merged(result[key], value or {})
+        else:
+            result[key] = value
+    return result
+
+
+def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
+    """['a.b=1'] as {'a': {'b': 1}}."""
+    result: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set takes key=value, not '{assignment}'.")
+        value = parse_yaml(text, f"--set {key}")
+        for part in reversed(key.strip().split(".")):
+            value = {part: value}
+        result = merged(result, value)
+    return result
+
+
+def validate(model: type[Model], values: Mapping[str, Any], source: str) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as failure:
+        raise InputError("\n".join(f"{source}: {_explain(model, error)}" for error in failure.errors())) from None
+
+
+def changed(settings: Model, assignments: Sequence[str]) -> Model:
+    return validate(type(settings), merged(settings.model_dump(), parse_assignments(assignments)), "--set")
+
+
+def section_of(annotation: Any) -> type[BaseModel] | None:
+    """The model that a field holds, alone, optionally or in a list."""
+    for candidate in (annotation, *get_args(annotation)):
+        if isinstance(candidate, type) and issubclass(candidate, BaseModel):
+            return candidate
+    return None
+
+
+def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
+    key = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        for part in error["loc"][:-1]:
+            if isinstance(part, str):
+                model = section_of(model.model_fields[part].annotation) or model
+        return f"unknown key '{key}'. {choices(str(error['loc'][-1]), model.model_fields)}"
+    if error["type"] == "missing":
+        return f"'{key}' is missing."
+    if error["type"] == "value_error":
+        return f"{key and f'{key}: '}{error['ctx']['error']}"
+    return f"'{key}' is {error['input']!r:.60}. {error['msg']}."
+
+
+def scalars(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, bool | int | float | str]]:
+    """Every plain value, under its dotted name."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from scalars(value, f"{prefix}{key}.")
+        elif isinstance(value, bool | int | float | str):
+            yield f"{prefix}{key}", value

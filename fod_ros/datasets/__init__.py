@@ -1,0 +1,1 @@
+"""Labelled photos and the metrics computed on them."""

@@ -1,0 +1,1 @@
+"""The record of what a cell decided and why it stopped."""

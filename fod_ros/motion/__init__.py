@@ -1,0 +1,1 @@
+"""Kinematics, trajectories and keep-out volumes for serial arms."""

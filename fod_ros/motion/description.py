@@ -1,0 +1,55 @@
+"""The robot's URDF: the user's arm, mounted on the base, with the tool and the camera added."""
+
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from fod_ros.core import resources
+from fod_ros.core.config import CameraConfig, Mount
+from fod_ros.core.errors import InputError, choices
+from fod_ros.motion.config import ArmConfig
+
+TOOL_FRAME = "fod_tool"
+MAX_URDF_BYTES = 16 * 2**20
+
+
+def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
+    path = resources.find(arm.urdf, "urdf", ".urdf")
+    if path.stat().st_size > MAX_URDF_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_URDF_BYTES // 2**20} MB. Is it the right file?")
+    try:
+        robot = ElementTree.parse(path).getroot()
+    except (ElementTree.ParseError, OSError, ValueError) as error:
+        raise InputError(f"{path} is not readable XML: {error}. Fix the URDF there.") from None
+    if any("xacro" in element.tag for element in robot.iter()):
+        raise InputError(f"{path} is a xacro file. Expand it first: xacro {path.name} > arm.urdf")
+    links = [link.get("name", "") for link in robot.findall("link")]
+    if arm.tip not in links:
+        raise InputError(f"arm.tip: {path} has no link '{arm.tip}'. {choices(arm.tip, links)}")
+    roots = set(links) - {child.get("link") for child in robot.findall("joint/child")}
+    if len(roots) != 1:
+        raise InputError(f"{path} must be one tree of links, but its roots are {sorted(roots)}. Check its joints.")
+    (root,) = roots
+
+    if root != base and base not in links:
+        SubElement(robot, "link", name=base)
+        _fix(robot, base, root, arm.mount)
+    elif root != base or arm.mount != Mount():
+        raise InputError(
+            f"{path} has its own link '{base}', which is also frames.base, so the arm cannot be mounted on that. "
+            "Set frames.base to the platform's own frame, under another name."
+        )
+    SubElement(robot, "link", name=TOOL_FRAME)
+    _fix(robot, arm.tip, TOOL_FRAME, Mount(xyz=arm.tool_offset))
+    if camera.mount:
+        if camera.frame in links:
+            raise InputError(f"Both {path} and camera.mount place '{camera.frame}'. Set camera.mount to null.")
+        SubElement(robot, "link", name=camera.frame)
+        _fix(robot, base, camera.frame, camera.mount)
+    return ElementTree.tostring(robot, encoding="unicode")
+
+
+def _fix(robot: Element, parent: str, child: str, mount: Mount) -> None:
+    joint = SubElement(robot, "joint", name=f"{child}_mount", type="fixed")
+    SubElement(joint, "parent", link=parent)
+    SubElement(joint, "child", link=child)
+    SubElement(joint, "origin", xyz=" ".join(map(str, mount.xyz)), rpy=" ".join(map(str, mount.rpy)))

@@ -1,0 +1,1 @@
+"""From pixels to tracks: the detector, the localiser and the tracker."""

@@ -1,0 +1,80 @@
+"""A frame in, boxes out."""
+
+from pathlib import Path
+from threading import Lock
+
+import cv2
+import numpy as np
+
+from fod_ros.core.errors import InputError
+from fod_ros.core.types import Array, Detections
+from fod_ros.perception.letterbox import letterbox
+from fod_ros.perception.model_file import Precision, choose_file
+from fod_ros.perception.runtimes import open_runtime
+from fod_ros.perception.suppression import suppress
+
+_TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
+
+
+class Detector:
+    """Runs a shipped model, given its name, or an ONNX file from `fod export`.
+
+    `confidence` defaults to the one stored in the model. `precision` defaults to int8 on a CPU and float on a
+    GPU, where the model has that twin. A `device` that cannot be used is an error, never a fall-back.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = "cotton",
+        confidence: float | None = None,
+        threads: int = 1,
+        device: str = "cpu",
+        precision: Precision | None = None,
+        runtime: str | None = None,
+    ) -> None:
+        if confidence is not None and not 0 < confidence <= 1:
+            raise InputError(f"The confidence must be above 0 and at most 1, not {confidence}.")
+        if threads < 1:
+            raise InputError(f"threads must be at least 1, not {threads}.")
+        self.path, self.info = choose_file(model, precision or ("int8" if device == "cpu" else "float"))
+        if precision and self.info.precision != precision:
+            raise InputError(f"{self.path} has no {precision} twin beside it. Copy both files that fod export wrote.")
+        self.confidence = confidence or self.info.confidence
+        self.device = device
+        self._runtime = open_runtime(self.path, device, threads, runtime)
+        self._busy = Lock()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.info.classes
+
+    @property
+    def backend(self) -> str:
+        """What really runs the network, such as 'openvino cpu int8'."""
+        return f"{self._runtime.name} {self.device} {self.info.precision}"
+
+    def prepare(self, width: int, height: int) -> None:
+        """Compiles for frames of this size now, so that the first of them is not late."""
+        fitted, _ = letterbox(np.zeros((height, width, 3), np.uint8), self.info.input_size)
+        with self._busy:
+            self._runtime.prepare((1, *fitted.shape))
+
+    def detect(self, bgr: Array, stamp: int = 0, frame_id: str = "") -> Detections:
+        """Takes 8-bit BGR, BGRA or grey of any size. Boxes are in that image's pixels."""
+        bgr = _as_bgr(bgr)
+        fitted, back = letterbox(bgr, self.info.input_size)
+        with self._busy:
+            found = suppress(self._runtime.run(fitted[None])[0], self.confidence)
+        height, width = bgr.shape[:2]
+        boxes = np.minimum(np.maximum(found.boxes * back, 0), np.array((width, height, width, height), np.float32))
+        inside = (boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])
+        return Detections(boxes[inside], found.scores[inside], found.class_ids[inside], stamp, frame_id)
+
+
+def _as_bgr(image: Array) -> Array:
+    if not isinstance(image, np.ndarray):
+        raise InputError(f"detect takes a NumPy image, not {type(image).__name__}. cv2.imread gives None for a bad path.")
+    channels = {2: 1, 3: image.shape[-1] if image.ndim else 0}.get(image.ndim, 0)
+    if image.dtype != np.uint8 or channels not in (1, 3, 4) or not image.size:
+        raise InputError(f"detect takes a uint8 image, height x width x 3 in BGR order, not {image.dtype} {image.shape}.")
+    return image if channels == 3 else cv2.cvtColor(image, _TO_BGR[channels])

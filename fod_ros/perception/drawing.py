@@ -1,0 +1,46 @@
+"""Boxes drawn on an image, for people."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import cv2
+
+from fod_ros.core.files import write_atomically
+from fod_ros.core.types import Array, Detections
+from fod_ros.perception.footage import Shot
+
+_COLOURS = ((40, 40, 255), (255, 170, 0), (0, 220, 255), (255, 0, 200), (80, 220, 0), (0, 130, 255))
+
+
+def draw_boxes(bgr: Array, found: Detections, classes: Sequence[str]) -> Array:
+    picture = bgr.copy()
+    weight = max(1, round(max(picture.shape) / 800))
+    for (x1, y1, x2, y2), score, class_id in zip(found.boxes.round().astype(int).tolist(), found.scores, found.class_ids, strict=True):
+        colour = _COLOURS[class_id % len(_COLOURS)]
+        label = f"{classes[class_id]} {score:.2f}" if len(classes) > 1 else f"{score:.2f}"
+        cv2.rectangle(picture, (x1, y1), (x2, y2), colour, weight)
+        cv2.putText(picture, label, (x1, max(y1 - 3, 10)), cv2.FONT_HERSHEY_SIMPLEX, 0.4 * weight, colour, weight, cv2.LINE_AA)
+    return picture
+
+
+class Album(ExitStack):
+    """Writes drawn images into a folder: a JPEG for each photo or, given a frame rate, one video."""
+
+    def __init__(self, folder: Path, classes: Sequence[str], rate: float | None) -> None:
+        super().__init__()
+        self._folder, self._classes, self._rate = folder, classes, rate
+        self._video: cv2.VideoWriter | None = None
+
+    def add(self, shot: Shot, found: Detections) -> None:
+        picture = draw_boxes(shot.image, found, self._classes)
+        if not self._rate:
+            # The old suffix stays, so that a.png and a.jpg do not collide.
+            name = shot.name if shot.name.endswith(".jpg") else f"{shot.name}.jpg"
+            write_atomically(self._folder / name, cv2.imencode(".jpg", picture)[1].tobytes())
+            return
+        if self._video is None:
+            path, codec = str((self._folder / "detections.mp4").absolute()), cv2.VideoWriter.fourcc(*"mp4v")
+            self._video = cv2.VideoWriter(path, codec, self._rate, picture.shape[1::-1])
+            self.callback(self._video.release)
+        self._video.write(picture)

@@ -1,0 +1,62 @@
+"""From one image's boxes and depth to tracks in the fixed frame."""
+
+import numpy as np
+
+from fod_ros.core.camera import Camera
+from fod_ros.core.config import CellConfig
+from fod_ros.core.errors import InputError
+from fod_ros.core.transforms import TransformHistory, apply, invert
+from fod_ros.core.types import SECOND, Array, Detections, Tracks
+from fod_ros.perception.depth import locate_by_depth, metres_per_unit
+from fod_ros.perception.tracker import Sightings, Tracker
+
+_PROBES = np.array([(0, 0, 0), (-0.3, 0, 0), (0.3, 0, 0), (0, -0.3, 0), (0, 0.3, 0)])
+# A camera that seems to move faster than this, in m/s, has had its odometry reset.
+_FASTEST_CAMERA = 5.0
+
+
+class Localiser:
+    def __init__(self, config: CellConfig) -> None:
+        self._config = config
+        self._tracker = Tracker(config.tracker, config.frames.fixed)
+        self._previous: tuple[int, Array] | None = None
+        self.transforms = TransformHistory()
+        if config.camera.mount:
+            self.transforms.add(config.frames.base, config.camera.frame, config.camera.mount.pose)
+
+    def update(self, found: Detections, depth: Array, camera: Camera) -> Tracks:
+        """Raises InputError, and changes nothing, for a frame that cannot be used."""
+        pose = self.transforms.lookup(self._config.frames.fixed, found.frame_id, found.stamp)
+        points = locate_by_depth(found.boxes, depth, camera)
+        self._follow(found.stamp, pose)
+        ranges = np.linalg.norm(points.xyz, axis=1)
+        usable = (ranges >= self._config.camera.min_range) & (ranges <= self._config.camera.max_range)
+        centres = points.xyz * (1 + points.size / 2 / ranges)[:, None]
+        seen = Sightings(
+            found.stamp,
+            apply(pose, centres[usable]),
+            points.sigma[usable],
+            points.size[usable],
+            found.class_ids[usable],
+            facing=-pose[:3, 2],
+        )
+        return self._tracker.update(seen, lambda at, size: _in_plain_view(apply(invert(pose), at), size, depth, camera))
+
+    def _follow(self, stamp: int, pose: Array) -> None:
+        if self._previous:
+            elapsed = (stamp - self._previous[0]) / SECOND
+            if -1 < elapsed <= 0:
+                raise InputError("An image repeats an earlier one's stamp or precedes it. Check the camera's clock.")
+            if np.linalg.norm(pose[:3, 3] - self._previous[1]) > _FASTEST_CAMERA * elapsed:
+                self._tracker.clear()
+        self._previous = (stamp, pose[:3, 3])
+
+
+def _in_plain_view(centres: Array, size: Array, depth: Array, camera: Camera) -> Array:
+    """Whether each object is inside the image, with nothing in front of it."""
+    probes = centres[:, None] + _PROBES * size[:, None, None]
+    pixels = np.nan_to_num(camera.project(probes.reshape(-1, 3)), nan=-1).clip(-1, 1e6).round().astype(np.intp)
+    inside = ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1)
+    readings = depth[pixels[:, 1] * inside, pixels[:, 0] * inside] * metres_per_unit(depth, camera)
+    hidden = (readings > 0) & (readings < np.repeat(centres[:, 2] - 0.8 * size, len(_PROBES)))
+    return np.asarray((inside & ~hidden).reshape(-1, len(_PROBES)).all(axis=1))

@@ -1,0 +1,37 @@
+"""Self-contained HTML pages, with their pictures and plots inside."""
+
+import io
+from base64 import b64encode
+from pathlib import Path
+
+import cv2
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from fod_ros.core.files import write_atomically
+from fod_ros.core.types import Array
+from fod_ros.sim.scenario import Plot
+
+
+def _picture_uri(bgr: Array) -> str:
+    return f"data:image/jpeg;base64,{b64encode(cv2.imencode('.jpg', bgr, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].data).decode()}"
+
+
+def _plot_uri(plot: Plot) -> str:
+    figure = Figure(figsize=(9, 2.8), layout="constrained")
+    axes = figure.subplots()
+    for name, points in plot.series.items():
+        axes.plot(*points.T, "-" if plot.lines else "o", label=name)
+    axes.set(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label)
+    axes.grid(alpha=0.3)
+    if not plot.lines:
+        figure.legend(loc="outside right center")
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png")
+    return f"data:image/png;base64,{b64encode(stream.getvalue()).decode()}"
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    environment = Environment(loader=PackageLoader("fod_ros", "reports"), autoescape=True, undefined=StrictUndefined)
+    environment.filters.update(picture_uri=_picture_uri, plot_uri=_plot_uri)
+    write_atomically(path, environment.get_template(template).render(values).encode())

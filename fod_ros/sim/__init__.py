@@ -1,0 +1,1 @@
+"""Scenes, the worlds that run them, and the lockstep loop."""

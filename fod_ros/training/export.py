@@ -1,0 +1,147 @@
+"""From a checkpoint to self-contained float and int8 ONNX files, each checked against the trained network."""
+
+import hashlib
+import io
+import logging
+import sys
+import tempfile
+import warnings
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import nncf
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from fod_ros import __version__
+from fod_ros.core.files import write_atomically
+from fod_ros.core.types import Array
+from fod_ros.datasets.labelled import Dataset, Sample
+from fod_ros.datasets.metrics import FLOOR_CONFIDENCE, Scores, evaluate
+from fod_ros.datasets.yolo import RENDERED_MARK
+from fod_ros.perception.detector import Detector
+from fod_ros.perception.letterbox import letterbox
+from fod_ros.perception.model_file import INPUT_NAME, METADATA_KEY, ModelInfo, Precision, twin
+from fod_ros.perception.photos import read_photo
+from fod_ros.perception.runtimes import open_runtime
+from fod_ros.training.checkpoint import Checkpoint
+from fod_ros.training.fodnet import FodNet, decode
+
+MAX_INT8_LOSS = 0.02
+_CALIBRATION_PHOTOS = 150
+_MAX_SCORE_DIFFERENCE = 2e-3
+_MAX_BOX_DIFFERENCE_PX = 0.5
+
+
+@dataclass(frozen=True)
+class Exported:
+    """`files` lacks int8 when quantising cost more than MAX_INT8_LOSS of AP50."""
+
+    files: dict[Precision, Path]
+    ap50: dict[Precision, float]
+    confidence: float
+
+
+class _Deployed(nn.Module):
+    """Takes 1 x height x width x 3 uint8 BGR. Gives 1 x (4 + classes) x cells: corners, then scores."""
+
+    def __init__(self, network: FodNet) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, image: Tensor) -> Tensor:
+        boxes, logits = decode(self.network(image.permute(0, 3, 1, 2).float()), self.network.spec.stride)
+        return torch.cat((boxes, logits.sigmoid()), dim=1)
+
+
+def export(checkpoint: Checkpoint, data: Dataset, path: Path) -> Exported:
+    run, training = checkpoint.run, data.splits["train"]
+    network = _Deployed(checkpoint.network()).eval()
+    chosen = np.random.default_rng(0).permutation(len(training))[:_CALIBRATION_PHOTOS]
+    inputs = [_network_input(training[index], run.spec.input_size) for index in chosen]
+    graph = _to_onnx(network, inputs[0])
+    models: dict[Precision, onnx.ModelProto] = {"float": graph, "int8": _quantise(graph, inputs)}
+    info = ModelInfo(
+        architecture="fodnet",
+        classes=run.spec.classes,
+        input_size=run.spec.input_size,
+        confidence=FLOOR_CONFIDENCE,
+        precision="float",
+        weights_id=hashlib.sha256(graph.SerializeToString()).hexdigest()[:16],
+        simulated_only=all(sample.photo.name.startswith(RENDERED_MARK) for sample in training if len(sample.boxes)),
+        provenance={
+            "fod_ros": __version__,
+            "training_photos": len({sample.photo for sample in training}),
+            **run.model_dump(include={"recipe", "seed", "step"}),
+        },
+    )
+    scores: dict[Precision, Scores] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for precision, model in models.items():
+            trial = _write(model, info, precision, Path(folder, "trial.onnx"))
+            scores[precision] = evaluate(Detector(trial, precision=precision).detect, data.splits["val"])
+        _check_parity(network, Path(folder, "trial.onnx"), inputs[:4])
+
+    if scores["int8"].ap50 < scores["float"].ap50 - MAX_INT8_LOSS:
+        del models["int8"]
+    confidence = round(scores["int8" if "int8" in models else "float"].best_confidence(), 3)
+    info = info.model_copy(update={"confidence": confidence})
+    files = {precision: _write(model, info, precision, path) for precision, model in models.items()}
+    return Exported(files, {precision: each.ap50 for precision, each in scores.items()}, confidence)
+
+
+def _network_input(sample: Sample, input_size: int) -> Array:
+    return letterbox(read_photo(sample.photo), input_size)[0][None]
+
+
+def _to_onnx(network: _Deployed, example: Array) -> onnx.ModelProto:
+    stream = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            network,
+            (torch.from_numpy(example),),
+            stream,  # type: ignore[arg-type]
+            dynamo=False,
+            opset_version=17,
+            input_names=[INPUT_NAME],
+            output_names=["candidates"],
+            dynamic_axes={INPUT_NAME: {1: "height", 2: "width"}, "candidates": {2: "cells"}},
+        )
+    return onnx.load_model_from_string(stream.getvalue())
+
+
+def _quantise(model: onnx.ModelProto, inputs: Sequence[Array]) -> onnx.ModelProto:
+    nodes = model.graph.node
+    last_convolution = max(index for index, node in enumerate(nodes) if node.op_type == "Conv")
+    # Eight bits cannot hold a box's corner to a pixel.
+    decoding = [node.name for node in nodes[last_convolution + 1 :]]
+    nncf.set_log_level(logging.ERROR)
+    with redirect_stdout(sys.stderr):
+        quantised: onnx.ModelProto = nncf.quantize(
+            onnx.load_model_from_string(model.SerializeToString()),
+            nncf.Dataset([{INPUT_NAME: image} for image in inputs]),
+            subset_size=len(inputs),
+            preset=nncf.QuantizationPreset.MIXED,
+            ignored_scope=nncf.IgnoredScope(names=decoding, validate=False),
+        )
+    return quantised
+
+
+def _write(model: onnx.ModelProto, info: ModelInfo, precision: Precision, path: Path) -> Path:
+    onnx.helper.set_model_props(model, {METADATA_KEY: info.model_copy(update={"precision": precision}).model_dump_json()})
+    write_atomically(twin(path, precision), model.SerializeToString())
+    return twin(path, precision)
+
+
+@torch.no_grad()
+def _check_parity(network: _Deployed, path: Path, inputs: Sequence[Array]) -> None:
+    runtime = open_runtime(path, "cpu", 1, None)
+    for image in inputs:
+        difference = np.abs(runtime.run(image) - network(torch.from_numpy(image)).numpy())[0]
+        if difference[:4].max() > _MAX_BOX_DIFFERENCE_PX or difference[4:].max() > _MAX_SCORE_DIFFERENCE:
+            raise RuntimeError(f"The exported network differs from the trained one by up to {difference.max():g}.")

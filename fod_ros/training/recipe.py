@@ -1,0 +1,52 @@
+"""How to train, with defaults that follow the size of the data's objects."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from fod_ros.core.settings import Settings
+from fod_ros.datasets.labelled import Sample
+from fod_ros.perception.letterbox import GRID, fit
+from fod_ros.perception.photos import read_photo
+
+_PHOTOS_MEASURED = 200
+_LARGE_OBJECT_PX = 64
+_SMALLEST_OBJECT_PX = 12
+_DEFAULT_INPUT_PX = 512
+_LARGEST_DEFAULT_INPUT_PX = 1280
+
+
+class Recipe(Settings):
+    input_size: int = Field(_DEFAULT_INPUT_PX, ge=64, le=4096, multiple_of=GRID, description="Long side the network sees, px.")
+    stride: Literal[8, 16] = Field(8, description="Spacing of the head's grid, px.")
+    width: int = Field(64, ge=8, le=512, description="Channels in the pyramid and the head.")
+    crop: int = Field(256, ge=64, le=2048, multiple_of=GRID, description="Side of the training crops, px.")
+    final_crop: int = Field(320, ge=64, le=2048, multiple_of=GRID, description="The same, for the last 15 % of the run.")
+    batch: int = Field(16, ge=2, le=1024, description="Crops in a step.")
+    rate: float = Field(3e-3, gt=0, description="AdamW's peak learning rate.")
+    backbone_rate: float = Field(0.5, ge=0, description="The backbone's rate, as a share of `rate`.")
+    weight_decay: float = Field(0.05, ge=0, description="AdamW's decay on convolution weights.")
+    frozen_stages: int = Field(2, ge=0, le=5, description="Pretrained stages kept as they are, from the input on.")
+    focal: bool = Field(True, description="Quality focal loss on classes, rather than plain BCE.")
+    zoom: float = Field(1.45, ge=1, description="Crops are scaled up or down by at most this factor.")
+    mosaic: float = Field(0.3, ge=0, le=1, description="Share of crops tiled from four photos.")
+    pretrained: bool = Field(True, description="Start from ImageNet weights, fetched from huggingface.co once.")
+
+
+def recipe_for(samples: list[Sample]) -> Recipe:
+    labelled = [sample for sample in samples if len(sample.boxes)]
+    sizes, long_sides = [], []
+    for sample in labelled[:: max(1, len(labelled) // _PHOTOS_MEASURED)]:
+        photo = read_photo(sample.photo)
+        boxes = sample.pixel_boxes(fit(photo, _DEFAULT_INPUT_PX))
+        sizes.extend(np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1)))
+        long_sides.append(max(photo.shape))
+    small, median = np.percentile(sizes, (10, 50))
+    if median > _LARGE_OBJECT_PX:
+        # Large objects need the whole photo in view, and come few to a photo, so the backbone overfits quickly.
+        whole = {"input_size": 384, "crop": 320, "final_crop": 384}
+        return Recipe(**whole, stride=16, width=128, backbone_rate=0.1, frozen_stages=3, focal=False)
+    wanted = _DEFAULT_INPUT_PX * max(1.0, _SMALLEST_OBJECT_PX / small)
+    side = max(64, round(min(wanted, float(np.median(long_sides)), _LARGEST_DEFAULT_INPUT_PX) / GRID) * GRID)
+    return Recipe(input_size=side, crop=min(256, side), final_crop=min(320, side))
