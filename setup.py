@@ -18,7 +18,9 @@ BUILDS_MESSAGES = "ROS_DISTRO" not in os.environ and find_spec("ament_package") 
 
 class BuildMessages(build_ext):
     def run(self) -> None:
-        wheels = next(folder for folder in Path(find_spec("ament_package").origin).parents if (folder / "share").is_dir())
+        wheels = next(
+            folder for folder in Path(find_spec("ament_package").origin).parents if (folder / "share").is_dir()
+        )
         prefix = Path(self.build_temp).resolve() / "prefix"
         for name, source in MESSAGE_PACKAGES.items():
             self._build(name, source, prefix, wheels)
@@ -34,6 +36,7 @@ class BuildMessages(build_ext):
         self.get_finalized_command("install_data").data_files = data
         if self.editable_mode:
             self.run_command("install_data")
+            self.distribution.packages.append("tf2_msgs")
 
     def _build(self, name: str, source: Path, prefix: Path, wheels: Path) -> None:
         folder = prefix.parent / name
@@ -47,7 +50,15 @@ class BuildMessages(build_ext):
             "FOD_MESSAGES_ONLY": "ON",
         }
         environment = {**os.environ, "AMENT_PREFIX_PATH": str(wheels)}
-        configure = ["-S", source, "-B", folder, "-G", "Ninja", *(f"-D{key}={value}" for key, value in settings.items())]
+        configure = [
+            "-S",
+            source,
+            "-B",
+            folder,
+            "-G",
+            "Ninja",
+            *(f"-D{key}={value}" for key, value in settings.items()),
+        ]
         for arguments in (configure, ["--build", folder, "--target", "install"]):
             subprocess.run(["cmake", *arguments], check=True, env=environment)
 

@@ -3,6 +3,8 @@
 
 detector:
   model: cotton
+  # A box that is mostly green has a leaf or an unripe boll in front, which depth would take for the target.
+  max_green_share: 0.6
 
 camera:
   # An example: a real machine does not arm until this is replaced by a measured pose.

@@ -8,7 +8,7 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any
 
 from fod_ros.core import resources
-from fod_ros.core.config import CellConfig, read_config
+from fod_ros.core.config import Box, CellConfig, read_config
 from fod_ros.core.errors import InputError, choices
 from fod_ros.core.guard import Guard
 from fod_ros.core.machine import Controller, Interlock
@@ -28,6 +28,8 @@ class Machine:
     interlock: Interlock
     description: str
     joint_names: list[str]
+    workspace: Box
+    keep_out: Sequence[Box]
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ class Cell:
     def guarded(self, config: CellConfig, model: "ModelInfo", simulated: bool) -> tuple[Guard, Machine]:
         bars = []
         if not simulated and config.camera.mount and config.camera.mount == self.configure().camera.mount:
-            bars.append("camera.mount is still the example's. Measure the camera's pose and put it in your configuration.")
+            bars.append(
+                "camera.mount is still the example's. Measure the camera's pose and put it in your configuration."
+            )
         if not simulated and model.simulated_only:
             bars.append("The model was trained only in simulation. Train it on real photos: see docs/training.md.")
         machine = self.machine(config, model.classes)

@@ -106,4 +106,7 @@ def models(as_json: AsJson = False) -> None:
 
     facts = {"architecture", "classes", "input_size", "confidence", "simulated_only"}
     shipped = resources.shipped("models", ".onnx")
-    show({"models": [{"name": name, **read_info(path).model_dump(include=facts)} for name, path in shipped.items()]}, as_json)
+    show(
+        {"models": [{"name": name, **read_info(path).model_dump(include=facts)} for name, path in shipped.items()]},
+        as_json,
+    )

@@ -26,8 +26,12 @@ def run(
 ) -> None:
     """Start a cell's ROS nodes, without ROS's launch tool. Ctrl-C stops them."""
     from fod_ros.nodes.graph import Graph, supervise
+    from fod_ros.nodes.options import NodeOptions
 
-    codes = supervise(Graph(cell, config or "", tuple(assignments or ()), sim, namespace, use_sim_time, seed).commands())
+    NodeOptions(cell=cell, config=config or "", set=tuple(assignments or ())).check()
+    codes = supervise(
+        Graph(cell, config or "", tuple(assignments or ()), sim, namespace, use_sim_time, seed).commands()
+    )
     if as_json:
         show({"exit_codes": codes}, as_json)
     raise typer.Exit(2 if 2 in codes.values() else int(any(codes.values())))

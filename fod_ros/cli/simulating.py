@@ -40,7 +40,12 @@ def sim(
         page = (report or run_folder("sim")) / "report.html"
         page.parent.mkdir(parents=True, exist_ok=True)
         outcome = simulation.run(duration, progress)
-    options = [("--config", config), ("--seed", seed), ("--duration", duration), *(("--set", a) for a in assignments or ())]
+    options = [
+        ("--config", config),
+        ("--seed", seed),
+        ("--duration", duration),
+        *(("--set", a) for a in assignments or ()),
+    ]
     command = shlex.join(["fod", "sim", cell, *(str(word) for pair in options if pair[1] is not None for word in pair)])
     detector, score = simulation.detector, outcome.score
     about = {"cell": cell, "world": world, "seed": seed, "model": settings.detector.model, "backend": detector.backend}

@@ -41,19 +41,15 @@ def train(
     if not resume and (out / CHECKPOINT).exists():
         raise InputError(f"{out} already holds a run. Carry it on with --resume {out}, or name another --out.")
 
-    import cv2
-    import torch
-
     from fod_ros.core.settings import changed
     from fod_ros.datasets.yolo import read_dataset
     from fod_ros.training.checkpoint import Checkpoint, Run
     from fod_ros.training.fodnet import Spec
     from fod_ros.training.recipe import recipe_for
-    from fod_ros.training.trainer import Trainer
+    from fod_ros.training.trainer import Trainer, limit_threads
 
     if threads:
-        torch.set_num_threads(threads)
-        cv2.setNumThreads(threads)
+        limit_threads(threads)
     stored = Checkpoint.load(out / CHECKPOINT) if resume else None
     if stored:
         run, dataset = stored.run, _data_of(stored, data)
@@ -69,7 +65,9 @@ def train(
         dataset.check_photos(progress)
     trainer = Trainer(run, dataset.splits["train"], device, stored)
     trainer.checkpoint().save(out / CHECKPOINT)
-    tell(f"Training on {trainer.device} at input {run.spec.input_size}, stride {run.spec.stride}. If stopped: fod train --resume {out}")
+    tell(
+        f"Training on {trainer.device} at input {run.spec.input_size}, stride {run.spec.stride}. If stopped: fod train --resume {out}"
+    )
     with progress_bar("Training") as progress:
         finished = trainer.train(out / CHECKPOINT, lambda done, loss: progress(done, f"loss {loss:.3f}"))
     _export(finished, dataset, out / "model.onnx", as_json)

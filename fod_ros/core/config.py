@@ -51,6 +51,7 @@ class DetectorConfig(Settings):
     confidence: float | None = Field(None, gt=0, le=1, description="Least score of a box. Unset: the model's own.")
     device: Literal["cpu", "cuda", "tensorrt"] = Field("cpu", description="Where the network runs.")
     threads: int = Field(1, ge=1, le=256, description="CPU threads for the network.")
+    max_green_share: float = Field(1.0, ge=0, le=1, description="A box whose middle is greener than this is dropped.")
 
 
 class CameraConfig(Settings):
@@ -63,7 +64,9 @@ class CameraConfig(Settings):
 class FramesConfig(Settings):
     fixed: FrameName = Field("odom", description="The frame in which objects stand still.")
     base: FrameName = Field("base_link", description="The platform's frame: x forward, z up.")
-    publish_robot: bool = Field(True, description="Publish robot_description and the robot's TF, unless another node does.")
+    publish_robot: bool = Field(
+        True, description="Publish robot_description and the robot's TF, unless another node does."
+    )
 
 
 class TrackerConfig(Settings):
@@ -89,7 +92,9 @@ class TopicsConfig(Settings):
     )
     camera_info: Topic = Field("camera/color/camera_info", description="The colour camera's CameraInfo.")
     joint_states: Topic = Field("joint_states", description="JointState from the arm.")
-    joint_trajectory: Topic = Field("joint_trajectory_controller/joint_trajectory", description="JointTrajectory to the arm.")
+    joint_trajectory: Topic = Field(
+        "joint_trajectory_controller/joint_trajectory", description="JointTrajectory to the arm."
+    )
     odometry: Topic = Field("odom", description="Odometry from the platform.")
     velocity: Topic = Field("cmd_vel", description="Velocity to the platform.")
     inputs: Topic = Field("io/inputs", description="DigitalIO from the machine.")

@@ -20,14 +20,21 @@ EVENTS: dict[str, tuple[Effect, str]] = {
     "boll_missed": (Effect.NOTE, "No boll was sensed. It will be tried once more."),
     "boll_abandoned": (Effect.NOTE, "No boll was sensed on the second try. It is left."),
     "boll_unreachable": (Effect.NOTE, "No safe path leads to a boll. It is left."),
-    "stale_tracks": (Effect.FAULT, "No fresh targets. Check the camera, its transform, the detector and the localiser."),
+    "stale_tracks": (
+        Effect.FAULT,
+        "No fresh targets. Check the camera, its transform, the detector and the localiser.",
+    ),
     "stale_joints": (Effect.FAULT, "No fresh joint states. Check the arm's driver."),
     "stale_odometry": (Effect.FAULT, "No fresh odometry. Check the platform's driver."),
     "stale_inputs": (Effect.FAULT, "No fresh digital inputs. Check the I/O driver."),
     "stop_circuit_open": (Effect.FAULT, "The stop circuit is open. Release the stop button."),
     "clock_jumped": (Effect.FAULT, "The clock jumped. Let time synchronisation settle."),
+    "step_overran": (Effect.FAULT, "A control step took too long. Free a CPU core for the controller."),
     "odometry_jumped": (Effect.FAULT, "The odometry jumped, so targets are out of place. Check the platform's driver."),
-    "arm_not_following": (Effect.FAULT, "The arm is not where it was told to be. Check for a collision or a drive fault."),
+    "arm_not_following": (
+        Effect.FAULT,
+        "The arm is not where it was told to be. Check for a collision or a drive fault.",
+    ),
     "command_refused": (Effect.FAULT, "The controller asked for something outside the limits. Please report this."),
 }
 

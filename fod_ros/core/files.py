@@ -38,7 +38,13 @@ class _StrictLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-# YAML 1.1 reads 1e-3 as text; people mean a number.
+def _whole_number(loader: _StrictLoader, node: yaml.ScalarNode) -> int | str:
+    return int(node.value) if re.fullmatch(r"[-+]?\d{1,30}", node.value) else str(node.value)
+
+
+# YAML 1.1 reads 010 as eight, 1:30 as ninety, 2027-13-01 as a broken date and 1e-3 as text. People mean none of it.
+_StrictLoader.add_constructor("tag:yaml.org,2002:int", _whole_number)
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_yaml_str)
 _StrictLoader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+0123456789.")
 )

@@ -9,7 +9,16 @@ from typing import Any
 
 from fod_ros.core.config import GuardConfig
 from fod_ros.core.events import Effect, Event
-from fod_ros.core.machine import STOP_CIRCUIT_CLOSED, Commands, Controller, Inputs, Interlock, Joints, Observation, Odometry
+from fod_ros.core.machine import (
+    STOP_CIRCUIT_CLOSED,
+    Commands,
+    Controller,
+    Inputs,
+    Interlock,
+    Joints,
+    Observation,
+    Odometry,
+)
 from fod_ros.core.types import SECOND, Tracks, nanoseconds
 
 _SOURCES = {Tracks: "tracks", Joints: "joints", Odometry: "odometry", Inputs: "inputs"}
@@ -23,7 +32,9 @@ class State(Enum):
 
 
 class Guard:
-    def __init__(self, config: GuardConfig, controller: Controller, interlock: Interlock, bars: Sequence[str] = ()) -> None:
+    def __init__(
+        self, config: GuardConfig, controller: Controller, interlock: Interlock, bars: Sequence[str] = ()
+    ) -> None:
         """`bars` are standing reasons never to arm."""
         self.state = State.DISARMED
         self.fault: Event | None = None
@@ -32,7 +43,7 @@ class Guard:
         self._controller, self._interlock, self._bars = controller, interlock, bars
         self._latest: dict[str, Any] = {}
         self._heard: dict[str, int] = {}
-        self._clock_offset: int | None = None
+        self._stepped: tuple[int, int] | None = None
         self._events: list[Event] = []
 
     def receive(self, reading: Tracks | Joints | Odometry | Inputs, steady: int) -> None:
@@ -76,14 +87,20 @@ class Guard:
 
     def step(self, now: int, steady: int) -> tuple[Commands, list[Event]]:
         """The commands to send, and all events since the last step."""
-        jump = 0 if self._clock_offset is None else now - steady - self._clock_offset
-        self._clock_offset = now - steady
+        (was_now, was_steady), self._stepped = self._stepped or (now, steady), (now, steady)
+        jump = now - was_now - max(0, steady - was_steady)
         clock_is_sound = abs(jump) <= _CLOCK_TOLERANCE
         if self.state is State.ARMED and not clock_is_sound:
             self._record(Event("clock_jumped", now, f"It moved by {jump / SECOND:+.3f} s."))
         commands = self._control(now, steady) if self.state is State.ARMED else None
         events, self._events = self._events, []
         return commands or self._interlock.stop(now, clock_is_sound), events
+
+    def overran(self, now: int, steady: int) -> tuple[Commands, list[Event]]:
+        """The last step's commands were too late to send. Gives those to send in their place."""
+        self._record(Event("step_overran", now))
+        self._interlock.stop(now, clock_is_sound=False)
+        return self.step(now, steady)
 
     def _control(self, now: int, steady: int) -> Commands | None:
         observation = Observation(**self._latest)

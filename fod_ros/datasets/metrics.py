@@ -38,7 +38,9 @@ class Scores:
         return float(self.confidences[f1.argmax()]) if self.hits.any() else 0.5
 
 
-def evaluate(detect: Callable[[Array], Detections], samples: Sequence[Sample], report: Callable[[float], None] | None = None) -> Scores:
+def evaluate(
+    detect: Callable[[Array], Detections], samples: Sequence[Sample], report: Callable[[float], None] | None = None
+) -> Scores:
     truths, found = [], []
     for sample in samples:
         photo = read_photo(sample.photo)
@@ -107,7 +109,9 @@ def _average_precision(truths: Sequence[Detections], found: Sequence[Detections]
             "annotations": annotations,
         }
     )
-    evaluation = COCOeval_faster(reference, reference.loadRes(_annotations(found)), "bbox", print_function=lambda *_: None)
+    evaluation = COCOeval_faster(
+        reference, reference.loadRes(_annotations(found)), "bbox", print_function=lambda *_: None
+    )
     evaluation.params.maxDets = [max(map(len, found))]
     evaluation.evaluate()
     evaluation.accumulate()

@@ -106,5 +106,6 @@ def label_text(boxes: Array, class_ids: Array, image: Array) -> str:
     shares = boxes / np.tile(image.shape[1::-1], 2)
     rows = np.hstack(((shares[:, :2] + shares[:, 2:]) / 2, shares[:, 2:] - shares[:, :2]))
     return "".join(
-        f"{class_id} {' '.join(f'{value:.6f}' for value in row)}\n" for class_id, row in zip(class_ids, rows, strict=True)
+        f"{class_id} {' '.join(f'{value:.6f}' for value in row)}\n"
+        for class_id, row in zip(class_ids, rows, strict=True)
     )

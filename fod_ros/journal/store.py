@@ -45,7 +45,9 @@ class Journal:
                 CREATE TABLE IF NOT EXISTS events (written INTEGER, stamp INTEGER, name TEXT, words TEXT, data TEXT);
             """)
         except (OSError, sqlite3.Error) as error:
-            raise InputError(f"Cannot open the journal {path}: {error}. Set journal.folder to a writable one.") from None
+            raise InputError(
+                f"Cannot open the journal {path}: {error}. Set journal.folder to a writable one."
+            ) from None
         self._unqueued = self._unwritten = 0
         self._waiting: Queue[tuple[int, Event] | None] = Queue(_MOST_WAITING)
         self._writer = Thread(target=self._write, daemon=True)

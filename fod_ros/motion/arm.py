@@ -31,7 +31,9 @@ class Arm:
         # Slow enough that a stop from any state fits the horizon, and a hair under, for rounding.
         acceleration = min(config.max_acceleration, config.max_jerk * _LONGEST_STOP / 4)
         stoppable = acceleration * (_LONGEST_STOP - 2 * acceleration / config.max_jerk)
-        usable = Limits(kinematics.lower, kinematics.upper, np.minimum(velocity, stoppable), acceleration, config.max_jerk)
+        usable = Limits(
+            kinematics.lower, kinematics.upper, np.minimum(velocity, stoppable), acceleration, config.max_jerk
+        )
         self.usable_limits = usable.scaled(0.995)
 
         self._boxes = np.array([(box.low, box.high) for box in config.keep_out]).reshape(-1, 2, 3)
@@ -60,5 +62,7 @@ class Arm:
 
 def _link_samples(lengths: Array) -> Array:
     """Weights that turn the arm's corners into points spread along its links."""
-    places = [np.linspace(link, link + 1, int(np.ceil(length / _SAMPLE_SPACING)) + 1) for link, length in enumerate(lengths)]
+    places = [
+        np.linspace(link, link + 1, int(np.ceil(length / _SAMPLE_SPACING)) + 1) for link, length in enumerate(lengths)
+    ]
     return np.asarray((1 - np.abs(np.unique(np.concatenate(places))[:, None] - np.arange(len(lengths) + 1))).clip(0))

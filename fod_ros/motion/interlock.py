@@ -38,7 +38,9 @@ class ArmInterlock:
         errors = np.abs(joints.positions - self._running.between(knot, knot + 1).positions).min(axis=0)
         if errors.max() <= self._arm.config.max_following_error:
             return None
-        return Event("arm_not_following", now, f"'{self._arm.joint_names[errors.argmax()]}' is off by {errors.max():.2f}.")
+        return Event(
+            "arm_not_following", now, f"'{self._arm.joint_names[errors.argmax()]}' is off by {errors.max():.2f}."
+        )
 
     def problem(self, now: int, trajectory: Trajectory, joints: Joints) -> str | None:
         knot = knot_at(now)

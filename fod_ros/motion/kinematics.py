@@ -13,7 +13,12 @@ from fod_ros.motion.description import TOOL_FRAME
 
 _ITERATIONS = 60
 _REACHED = 2e-4
+_SETTLED = 3e-4
 _LARGEST_STEP = 0.4
+# So small beside position that direction, then posture, use only the freedom that is left.
+_DIRECTION_WEIGHT = 2e-5
+_POSTURE_WEIGHT = 5e-7
+_DAMPING = 2e-6
 _LIMIT_MARGIN = 0.02
 
 
@@ -67,27 +72,31 @@ class Kinematics:
             row[:] = views
         return corners
 
-    def reach(self, position: Array, direction: Array, seed: Array) -> Array | None:
-        """Joints near `seed` that put the tool at `position`, pointing along `direction` as nearly as they can."""
-        joints, eye = seed.copy(), np.eye(len(seed))
+    def reach(self, position: Array, direction: Array, home: Array, seed: Array | None = None) -> Array | None:
+        """Joints that put the tool at `position`, pointing along `direction` as nearly as they can, and near `home`."""
+        joints, eye = (home if seed is None else seed).copy(), np.eye(len(home))
         low, high = self.lower + _LIMIT_MARGIN, self.upper - _LIMIT_MARGIN
-        for iteration in range(_ITERATIONS):
+        for _ in range(_ITERATIONS):
             at, pointing = self.tool(joints)
             miss = position - at
-            jacobian = pinocchio.computeFrameJacobian(self._model, self._data, joints, self._tool, pinocchio.LOCAL_WORLD_ALIGNED)
-            skew = pinocchio.skew(pointing)
-            linear, turning = jacobian[:3], -skew @ jacobian[3:]
-            # Direction counts for little beside position, and for nothing if the two still conflict late on.
-            weight = 1e-4 if iteration < _ITERATIONS // 2 else 0.0
-            step = np.linalg.solve(
-                linear.T @ linear + weight * turning.T @ turning + 1e-5 * eye,
-                linear.T @ miss + weight * turning.T @ (direction - pointing),
+            jacobian = pinocchio.computeFrameJacobian(
+                self._model, self._data, joints, self._tool, pinocchio.LOCAL_WORLD_ALIGNED
             )
-            moved = (joints + step * min(1.0, _LARGEST_STEP / (np.abs(step).max() + 1e-12))).clip(low, high)
-            if miss @ miss < _REACHED**2 and np.abs(moved - joints).max() < 1e-3:
+            linear, turning = jacobian[:3], -pinocchio.skew(pointing) @ jacobian[3:]
+            curvature = linear.T @ linear + _DIRECTION_WEIGHT * turning.T @ turning + _DAMPING * eye
+            slope = (
+                linear.T @ miss
+                + _DIRECTION_WEIGHT * turning.T @ (direction - pointing)
+                + _POSTURE_WEIGHT * (home - joints)
+            )
+            step = np.linalg.solve(curvature, slope)
+            if (pinned := ((joints <= low) & (step < 0)) | ((joints >= high) & (step > 0))).any():
+                step = np.linalg.solve(curvature + 1e6 * np.diag(pinned), slope)
+            largest = np.abs(step).max()
+            if miss @ miss < _REACHED**2 and largest < _SETTLED:
                 return joints
-            joints = moved
-        return None
+            joints = (joints + step * _LARGEST_STEP / max(largest, _LARGEST_STEP)).clip(low, high)
+        return joints if np.linalg.norm(position - self.tool(joints)[0]) < _REACHED else None
 
 
 def _parse(description: str) -> "pinocchio.Model":

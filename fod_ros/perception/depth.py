@@ -70,7 +70,9 @@ def locate_by_depth(boxes: Array, depth: Array, camera: Camera) -> Points:
 
     with np.errstate(invalid="ignore", divide="ignore"):
         ranges = _sample(depth, centres, halves) * unit
-        ranges *= np.sqrt(1 + (ray[:, :1] + spread[:, :1] * _SAMPLE_U) ** 2 + (ray[:, 1:2] + spread[:, 1:] * _SAMPLE_V) ** 2)
+        ranges *= np.sqrt(
+            1 + (ray[:, :1] + spread[:, :1] * _SAMPLE_U) ** 2 + (ray[:, 1:2] + spread[:, 1:] * _SAMPLE_V) ** 2
+        )
         body = ranges[:, :_BODY_COUNT]
         readings = np.isfinite(body).sum(axis=1)
         layer, doubt = _choose_layer(body, ranges[:, _BODY_COUNT:], angular_radius)
@@ -79,8 +81,10 @@ def locate_by_depth(boxes: Array, depth: Array, camera: Camera) -> Points:
         size = 2 * distance * angular_radius / (1 - angular_radius.clip(max=0.3))
 
         # What is hidden, or beyond the image's edge, may pull the box's centre off the object's.
-        cut = (boxes[:, :2] < 1).any(axis=1) | (boxes[:, 2:] > (camera.width - 1, camera.height - 1)).any(axis=1)
-        sideways = size * (_BOX_ERROR + 0.15 * (1 - seen_share) + 0.3 * cut)
+        room = np.minimum(centres, (camera.width, camera.height) - centres) - halves
+        cut = (room < 1 + 0.1 * halves.max(axis=1, keepdims=True)).any(axis=1)
+        longest = size * halves.max(axis=1) / halves.mean(axis=1)
+        sideways = longest * (_BOX_ERROR + 0.15 * (1 - seen_share) + 0.3 * cut)
         sigma = np.sqrt(sideways**2 + fit_error**2 + (_RANGE_ERROR * distance) ** 2 + doubt**2)
         known = (readings >= _LEAST_READINGS * _BODY_COUNT) & (seen_share >= _LEAST_LAYER) & (halves > 0).all(axis=1)
     or_unknown = partial(np.where, known)
@@ -109,7 +113,9 @@ def _choose_layer(body: Array, surround: Array, angular_radius: Array) -> tuple[
     thickness = _thickness(candidates, angular_radius[:, None]).astype(np.float32)
 
     def members(samples: Array) -> Array:
-        return np.asarray(np.count_nonzero(np.abs(samples[:, None] - candidates[..., None]) < thickness[..., None], axis=2))
+        return np.asarray(
+            np.count_nonzero(np.abs(samples[:, None] - candidates[..., None]) < thickness[..., None], axis=2)
+        )
 
     inside = members(body) / counts
     outside = members(surround) / surround.shape[1]

@@ -8,6 +8,7 @@ import numpy as np
 
 from fod_ros.core.errors import InputError
 from fod_ros.core.types import Array, Detections
+from fod_ros.perception.foliage import green_shares
 from fod_ros.perception.letterbox import letterbox
 from fod_ros.perception.model_file import Precision, choose_file
 from fod_ros.perception.runtimes import open_runtime
@@ -20,7 +21,8 @@ class Detector:
     """Runs a shipped model, given its name, or an ONNX file from `fod export`.
 
     `confidence` defaults to the one stored in the model. `precision` defaults to int8 on a CPU and float on a
-    GPU, where the model has that twin. A `device` that cannot be used is an error, never a fall-back.
+    GPU, where the model has that twin. A `device` that cannot be used is an error, never a fall-back. A box whose
+    middle is greener than `max_green_share` is dropped.
     """
 
     def __init__(
@@ -31,6 +33,7 @@ class Detector:
         device: str = "cpu",
         precision: Precision | None = None,
         runtime: str | None = None,
+        max_green_share: float = 1.0,
     ) -> None:
         if confidence is not None and not 0 < confidence <= 1:
             raise InputError(f"The confidence must be above 0 and at most 1, not {confidence}.")
@@ -41,6 +44,7 @@ class Detector:
             raise InputError(f"{self.path} has no {precision} twin beside it. Copy both files that fod export wrote.")
         self.confidence = confidence or self.info.confidence
         self.device = device
+        self._max_green_share = max_green_share
         self._runtime = open_runtime(self.path, device, threads, runtime)
         self._busy = Lock()
 
@@ -67,14 +71,20 @@ class Detector:
             found = suppress(self._runtime.run(fitted[None])[0], self.confidence)
         height, width = bgr.shape[:2]
         boxes = np.minimum(np.maximum(found.boxes * back, 0), np.array((width, height, width, height), np.float32))
-        inside = (boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])
-        return Detections(boxes[inside], found.scores[inside], found.class_ids[inside], stamp, frame_id)
+        kept = (boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])
+        if self._max_green_share < 1:
+            kept[kept] = green_shares(bgr, boxes[kept]) <= self._max_green_share
+        return Detections(boxes[kept], found.scores[kept], found.class_ids[kept], stamp, frame_id)
 
 
 def _as_bgr(image: Array) -> Array:
     if not isinstance(image, np.ndarray):
-        raise InputError(f"detect takes a NumPy image, not {type(image).__name__}. cv2.imread gives None for a bad path.")
+        raise InputError(
+            f"detect takes a NumPy image, not {type(image).__name__}. cv2.imread gives None for a bad path."
+        )
     channels = {2: 1, 3: image.shape[-1] if image.ndim else 0}.get(image.ndim, 0)
     if image.dtype != np.uint8 or channels not in (1, 3, 4) or not image.size:
-        raise InputError(f"detect takes a uint8 image, height x width x 3 in BGR order, not {image.dtype} {image.shape}.")
+        raise InputError(
+            f"detect takes a uint8 image, height x width x 3 in BGR order, not {image.dtype} {image.shape}."
+        )
     return image if channels == 3 else cv2.cvtColor(image, _TO_BGR[channels])

@@ -16,11 +16,15 @@ _COLOURS = ((40, 40, 255), (255, 170, 0), (0, 220, 255), (255, 0, 200), (80, 220
 def draw_boxes(bgr: Array, found: Detections, classes: Sequence[str]) -> Array:
     picture = bgr.copy()
     weight = max(1, round(max(picture.shape) / 800))
-    for (x1, y1, x2, y2), score, class_id in zip(found.boxes.round().astype(int).tolist(), found.scores, found.class_ids, strict=True):
+    for (x1, y1, x2, y2), score, class_id in zip(
+        found.boxes.round().astype(int).tolist(), found.scores, found.class_ids, strict=True
+    ):
         colour = _COLOURS[class_id % len(_COLOURS)]
         label = f"{classes[class_id]} {score:.2f}" if len(classes) > 1 else f"{score:.2f}"
         cv2.rectangle(picture, (x1, y1), (x2, y2), colour, weight)
-        cv2.putText(picture, label, (x1, max(y1 - 3, 10)), cv2.FONT_HERSHEY_SIMPLEX, 0.4 * weight, colour, weight, cv2.LINE_AA)
+        cv2.putText(
+            picture, label, (x1, max(y1 - 3, 10)), cv2.FONT_HERSHEY_SIMPLEX, 0.4 * weight, colour, weight, cv2.LINE_AA
+        )
     return picture
 
 

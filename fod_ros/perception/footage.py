@@ -59,4 +59,6 @@ class Footage:
             number += 1
         # Containers only estimate their length.
         if number < max(1, 0.95 * expected - 2):
-            self.problems.append(f"{self._source} ends after {number} of {expected:.0f} frames. It is cut off or damaged.")
+            self.problems.append(
+                f"{self._source} ends after {number} of {expected:.0f} frames. It is cut off or damaged."
+            )

@@ -13,6 +13,7 @@ from fod_ros.perception.tracker import Sightings, Tracker
 _PROBES = np.array([(0, 0, 0), (-0.3, 0, 0), (0.3, 0, 0), (0, -0.3, 0), (0, 0.3, 0)])
 # A camera that seems to move faster than this, in m/s, has had its odometry reset.
 _FASTEST_CAMERA = 5.0
+_LOOSE_BOX = 0.9
 
 
 class Localiser:
@@ -32,10 +33,12 @@ class Localiser:
         ranges = np.linalg.norm(points.xyz, axis=1)
         usable = (ranges >= self._config.camera.min_range) & (ranges <= self._config.camera.max_range)
         centres = points.xyz * (1 + points.size / 2 / ranges)[:, None]
+        # A score is the detector's estimate of its box's overlap with the object, so a low one means a loose box.
+        sigma = np.hypot(points.sigma, _LOOSE_BOX * points.size * (1 - found.scores) ** 2)
         seen = Sightings(
             found.stamp,
             apply(pose, centres[usable]),
-            points.sigma[usable],
+            sigma[usable],
             points.size[usable],
             found.class_ids[usable],
             facing=-pose[:3, 2],

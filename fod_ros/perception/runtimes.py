@@ -120,7 +120,9 @@ class OnnxRuntime:
 def open_runtime(path: Path, device: str, threads: int, name: str | None) -> Runtime:
     if device not in _PROVIDERS:
         raise InputError(f"Unknown device '{device}'. {choices(device, _PROVIDERS)}")
-    usable = [OpenVino.name, OnnxRuntime.name] if device == "cpu" and platform.machine() == "x86_64" else [OnnxRuntime.name]
+    usable = (
+        [OpenVino.name, OnnxRuntime.name] if device == "cpu" and platform.machine() == "x86_64" else [OnnxRuntime.name]
+    )
     if name and name not in usable:
         raise InputError(f"The runtime '{name}' cannot run on this machine's {device}. {choices(name, usable)}")
     return OpenVino(path, threads) if (name or usable[0]) == OpenVino.name else OnnxRuntime(path, threads, device)

@@ -110,7 +110,11 @@ class Tracker:
         tracks = np.zeros(len(columns), _TRACK)
         tracks["id"] = self._next_id + np.arange(len(columns))
         self._next_id += len(columns)
-        tracks["class_id"], tracks["centre"], tracks["size"] = seen.class_ids[columns], seen.centres[columns], seen.size[columns]
+        tracks["class_id"], tracks["centre"], tracks["size"] = (
+            seen.class_ids[columns],
+            seen.centres[columns],
+            seen.size[columns],
+        )
         tracks["variance"], tracks["best_sigma"] = seen.sigma[columns] ** 2, seen.sigma[columns]
         tracks["facing"], tracks["sightings"], tracks["last_seen"] = seen.facing, 1, seen.stamp
         return tracks

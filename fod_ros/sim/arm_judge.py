@@ -17,7 +17,9 @@ _ALONG_LINK = np.linspace(0, 1, 40)[:, None, None]
 
 class ArmJudge:
     def __init__(self, config: ArmConfig, description: str) -> None:
-        by_child = {joint.find("child").get("link"): joint for joint in ElementTree.fromstring(description).findall("joint")}  # type: ignore[union-attr]
+        by_child = {
+            joint.find("child").get("link"): joint for joint in ElementTree.fromstring(description).findall("joint")
+        }  # type: ignore[union-attr]
         chain, link = [], config.tip
         while link in by_child:
             if by_child[link].get("type") != "fixed":
@@ -26,7 +28,10 @@ class ArmJudge:
         self.joint_names = [joint.get("name", "") for _, joint in chain]
         self._links = [*(link for link, _ in chain), config.tip, TOOL_FRAME]
         stated = [getattr(joint.find("limit"), "attrib", {}) for _, joint in chain]
-        self._lower, self._upper = (np.array([float(limit.get(key, end)) for limit in stated]) for key, end in (("lower", -np.inf), ("upper", np.inf)))
+        self._lower, self._upper = (
+            np.array([float(limit.get(key, end)) for limit in stated])
+            for key, end in (("lower", -np.inf), ("upper", np.inf))
+        )
         velocity = np.array([min(float(limit.get("velocity", 0)) or np.inf, config.max_velocity) for limit in stated])
         self._limits = {"velocity": velocity, "acceleration": config.max_acceleration, "jerk": config.max_jerk}
         self._radius = config.link_radius

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from fod_ros.cells import Cell
 from fod_ros.core.config import CellConfig
 from fod_ros.core.errors import InputError
 from fod_ros.core.events import Event
@@ -19,6 +19,9 @@ from fod_ros.sim.mujoco_world import MujocoWorld
 from fod_ros.sim.rig import FEEDBACK_PERIOD, Reading, Rig
 from fod_ros.sim.scenario import Score
 from fod_ros.sim.sensors import Frame
+
+if TYPE_CHECKING:
+    from fod_ros.cells import Cell
 
 _ARMING_PATIENCE = 2.0
 _PICTURES_AT = (0.15, 0.5, 0.85)
@@ -35,7 +38,7 @@ class Outcome:
 
 
 class Lockstep:
-    def __init__(self, cell: Cell, config: CellConfig, seed: int) -> None:
+    def __init__(self, cell: "Cell", config: CellConfig, seed: int) -> None:
         self._config = config
         self.detector = Detector(**config.detector.model_dump())
         self.guard, _ = cell.guarded(config, self.detector.info, simulated=True)

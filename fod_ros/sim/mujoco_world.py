@@ -88,7 +88,9 @@ class MujocoWorld:
         self._context.free()
         self._gl.free()
 
-    def _render(self, camera: "mujoco.MjvCamera", width: int, height: int, x: float, reach: float) -> tuple[Array, Array]:
+    def _render(
+        self, camera: "mujoco.MjvCamera", width: int, height: int, x: float, reach: float
+    ) -> tuple[Array, Array]:
         # MuJoCo draws what is out of view too, which on a software renderer is most of the cost.
         slack = np.where(np.ptp(self._spans, axis=1) > 1, 2 * reach, reach)
         near = (self._spans[:, 0] < x + slack) & (self._spans[:, 1] > x - slack)
@@ -96,7 +98,9 @@ class MujocoWorld:
         mujoco.mj_comPos(self._model, self._data)
         mujoco.mj_camlight(self._model, self._data)
         self._gl.make_current()
-        mujoco.mjv_updateScene(self._model, self._data, self._options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self._view)
+        mujoco.mjv_updateScene(
+            self._model, self._data, self._options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self._view
+        )
         area = mujoco.MjrRect(0, 0, width, height)
         colour, depth = np.empty((height, width, 3), np.uint8), np.empty((height, width), np.float32)
         mujoco.mjr_render(area, self._view, self._context)
@@ -127,7 +131,9 @@ def _robot(scene: Scene) -> "mujoco.MjSpec":
             rod = {"size": (0.018, 0, 0), "fromto": (0, 0, 0, *body.pos), "rgba": (0.95, 0.45, 0.08, 1)}
             body.parent.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, **rod)
     pose, camera = scene.camera_pose @ _OPTICAL_TO_GL, scene.camera
-    base.add_camera(pos=pose[:3, 3], quat=quaternion(pose), fovy=np.degrees(2 * np.arctan(camera.height / 2 / camera.matrix[1, 1])))
+    base.add_camera(
+        pos=pose[:3, 3], quat=quaternion(pose), fovy=np.degrees(2 * np.arctan(camera.height / 2 / camera.matrix[1, 1]))
+    )
     return spec
 
 
@@ -148,12 +154,16 @@ def _add_shapes(spec: "mujoco.MjSpec", scene: Scene) -> None:
             smoothnormal=True,
         )
         look = {"material": f"{shape.texture}_material", "rgba": (*shape.colour, 1)}
-        spec.worldbody.add_geom(name=name, type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, contype=0, conaffinity=0, **look)
+        spec.worldbody.add_geom(
+            name=name, type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, contype=0, conaffinity=0, **look
+        )
 
 
 def _add_light(spec: "mujoco.MjSpec", scene: Scene) -> None:
     sun = {"diffuse": [scene.sunlight] * 3, "ambient": [scene.ambient_light] * 3, "specular": (0, 0, 0)}
-    spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, dir=scene.sun_direction, castshadow=False, **sun)
+    spec.worldbody.add_light(
+        type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, dir=scene.sun_direction, castshadow=False, **sun
+    )
     flat = {"builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT, "rgb1": scene.sky, "rgb2": scene.sky}
     spec.add_texture(name="sky", type=mujoco.mjtTexture.mjTEXTURE_SKYBOX, width=8, height=48, **flat)
     spec.stat.extent = 1.0

@@ -52,7 +52,9 @@ class Rig:
             self._commands.popleft()[1]()
         scenario.arm.advance(self.now, seconds)
         scenario.platform.advance(self.now, seconds)
-        self.world.place_robot(scenario.platform.pose, dict(zip(scenario.joint_names, scenario.arm.positions, strict=True)))
+        self.world.place_robot(
+            scenario.platform.pose, dict(zip(scenario.joint_names, scenario.arm.positions, strict=True))
+        )
         inputs = scenario.advance(self.now, seconds, self.world)
 
         if self.seconds * self._config.camera.rate >= self._frames_taken:

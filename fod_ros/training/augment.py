@@ -1,4 +1,4 @@
-"""Random training crops: scaled, tilted, flipped, recoloured and tiled."""
+"""Random training crops: scaled, tilted, flipped, recoloured, tiled and blended."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -25,8 +25,16 @@ class Cropper:
         self._zoom = zoom
         self._mosaic = mosaic
 
-    def crop(self, random: np.random.Generator, side: int) -> tuple[Array, Array]:
+    def crop(self, random: np.random.Generator, side: int, mixup: float) -> tuple[Array, Array]:
         """A square BGR crop, and a row for each object in it: four corners and a class."""
+        pixels, objects = self._tiled(random, side)
+        if random.random() >= mixup:
+            return pixels, objects
+        other_pixels, other_objects = self._tiled(random, side)
+        share = random.uniform(0.4, 0.6)
+        return cv2.addWeighted(pixels, share, other_pixels, 1 - share, 0), np.vstack((objects, other_objects))
+
+    def _tiled(self, random: np.random.Generator, side: int) -> tuple[Array, Array]:
         tiles = [(0, 0, side, side)]
         if random.random() < self._mosaic:
             x, y = random.integers(side // 4, 3 * side // 4, 2)

@@ -133,7 +133,9 @@ def _quantise(model: onnx.ModelProto, inputs: Sequence[Array]) -> onnx.ModelProt
 
 
 def _write(model: onnx.ModelProto, info: ModelInfo, precision: Precision, path: Path) -> Path:
-    onnx.helper.set_model_props(model, {METADATA_KEY: info.model_copy(update={"precision": precision}).model_dump_json()})
+    onnx.helper.set_model_props(
+        model, {METADATA_KEY: info.model_copy(update={"precision": precision}).model_dump_json()}
+    )
     write_atomically(twin(path, precision), model.SerializeToString())
     return twin(path, precision)
 

@@ -39,10 +39,10 @@ def _separable(width: int, kernel: int) -> nn.Sequential:
 class FodNet(nn.Module):
     """Takes BGR pixels in 0..255, channels first. Gives box distances and class logits on a grid."""
 
-    def __init__(self, spec: Spec, pretrained: bool = False) -> None:
+    def __init__(self, spec: Spec, pretrained: bool = False, drop_path: float = 0.0) -> None:
         super().__init__()
         self.spec = spec
-        trunk = timm.create_model(BACKBONE, pretrained=pretrained)
+        trunk = timm.create_model(BACKBONE, pretrained=pretrained, drop_path_rate=drop_path)
         stages = list(trunk.get_submodule("blocks").children())
         stem = trunk.get_submodule("conv_stem")
         # The published weights expect RGB; reordering them once spares every frame a channel swap.

@@ -18,19 +18,25 @@ _LARGEST_DEFAULT_INPUT_PX = 1280
 
 
 class Recipe(Settings):
-    input_size: int = Field(_DEFAULT_INPUT_PX, ge=64, le=4096, multiple_of=GRID, description="Long side the network sees, px.")
+    input_size: int = Field(
+        _DEFAULT_INPUT_PX, ge=64, le=4096, multiple_of=GRID, description="Long side the network sees, px."
+    )
     stride: Literal[8, 16] = Field(8, description="Spacing of the head's grid, px.")
     width: int = Field(64, ge=8, le=512, description="Channels in the pyramid and the head.")
     crop: int = Field(256, ge=64, le=2048, multiple_of=GRID, description="Side of the training crops, px.")
-    final_crop: int = Field(320, ge=64, le=2048, multiple_of=GRID, description="The same, for the last 15 % of the run.")
+    final_crop: int = Field(
+        320, ge=64, le=2048, multiple_of=GRID, description="The same, for the last 15 % of the run."
+    )
     batch: int = Field(16, ge=2, le=1024, description="Crops in a step.")
-    rate: float = Field(3e-3, gt=0, description="AdamW's peak learning rate.")
-    backbone_rate: float = Field(0.5, ge=0, description="The backbone's rate, as a share of `rate`.")
-    weight_decay: float = Field(0.05, ge=0, description="AdamW's decay on convolution weights.")
+    rate: float = Field(3.5e-3, gt=0, description="AdamW's peak learning rate.")
+    backbone_rate: float = Field(0.35, ge=0, description="The backbone's rate, as a share of `rate`.")
+    weight_decay: float = Field(0.15, ge=0, description="AdamW's decay on convolution weights.")
     frozen_stages: int = Field(2, ge=0, le=5, description="Pretrained stages kept as they are, from the input on.")
     focal: bool = Field(True, description="Quality focal loss on classes, rather than plain BCE.")
-    zoom: float = Field(1.45, ge=1, description="Crops are scaled up or down by at most this factor.")
-    mosaic: float = Field(0.3, ge=0, le=1, description="Share of crops tiled from four photos.")
+    zoom: float = Field(1.5, ge=1, description="Crops are scaled up or down by at most this factor.")
+    mosaic: float = Field(0.4, ge=0, le=1, description="Share of crops tiled from four photos.")
+    mixup: float = Field(0.25, ge=0, le=1, description="Share of crops blended with another, until the last 15 %.")
+    drop_path: float = Field(0.1, ge=0, lt=1, description="Chance that the deepest residual block is skipped.")
     pretrained: bool = Field(True, description="Start from ImageNet weights, fetched from huggingface.co once.")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 
@@ -47,25 +48,29 @@ class Trainer:
     def train(self, checkpoint_file: Path, report: Callable[[float, float], None]) -> Checkpoint:
         """Trains to the end of the budget. `report` gets the progress and the loss."""
         saved_at = self.run.seconds
-        while self.run.progress < 1:
-            started = time.monotonic()
-            loss = self._step()
-            self.run.step += 1
-            self.run.seconds += time.monotonic() - started
-            report(self.run.progress, loss)
-            if self.run.seconds - saved_at > _CHECKPOINT_SECONDS:
-                self.checkpoint().save(checkpoint_file)
-                saved_at = self.run.seconds
-        checkpoint = self.checkpoint()
-        checkpoint.save(checkpoint_file)
-        return checkpoint
+        try:
+            while self.run.progress < 1:
+                started = time.monotonic()
+                loss = self._step()
+                self.run.step += 1
+                self.run.seconds += time.monotonic() - started
+                report(self.run.progress, loss)
+                if self.run.seconds - saved_at > _CHECKPOINT_SECONDS:
+                    self.checkpoint().save(checkpoint_file)
+                    saved_at = self.run.seconds
+        except KeyboardInterrupt:
+            self.checkpoint().save(checkpoint_file)
+            raise
+        self.checkpoint().save(checkpoint_file)
+        return self.checkpoint()
 
     def _step(self) -> float:
         recipe, progress = self.run.recipe, self.run.progress
         # Seeded by the step, so that a resumed run sees the crops that an unbroken one would.
         random = np.random.default_rng((self.run.seed, self.run.step))
-        side = recipe.final_crop if progress > _FINAL_PHASE else recipe.crop
-        crops, truths = zip(*(self._cropper.crop(random, side) for _ in range(recipe.batch)), strict=True)
+        torch.manual_seed(int(random.spawn(1)[0].integers(2**31)))
+        side, mixup = (recipe.final_crop, 0.0) if progress > _FINAL_PHASE else (recipe.crop, recipe.mixup)
+        crops, truths = zip(*(self._cropper.crop(random, side, mixup) for _ in range(recipe.batch)), strict=True)
         pixels = torch.from_numpy(np.stack(crops)).to(self._device).permute(0, 3, 1, 2).float()
 
         rate = recipe.rate * min(1, 0.05 + progress / _WARM_UP) * (0.505 + 0.495 * math.cos(math.pi * progress))
@@ -76,7 +81,9 @@ class Trainer:
         labels = [torch.from_numpy(truth).to(self._device) for truth in truths]
         loss = detection_loss(grid, labels, recipe.stride, recipe.focal)
         if not loss.isfinite():
-            raise InputError(f"Training diverged at step {self.run.step}. Lower the rate, as in --set rate={rate / 5:.1g}.")
+            raise InputError(
+                f"Training diverged at step {self.run.step}. Lower the rate, as in --set rate={rate / 5:.1g}."
+            )
         self._optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 10.0, foreach=True)
@@ -117,13 +124,19 @@ class Trainer:
         for name, parameter in self._network.named_parameters():
             if state := checkpoint.group(f"optimiser/{name}"):
                 self._optimiser.state[parameter] = {
-                    key: value if key == "step" else torch.empty_like(parameter).copy_(value) for key, value in state.items()
+                    key: value if key == "step" else torch.empty_like(parameter).copy_(value)
+                    for key, value in state.items()
                 }
+
+
+def limit_threads(count: int) -> None:
+    torch.set_num_threads(count)
+    cv2.setNumThreads(count)
 
 
 def _build(run: Run, pretrained: bool) -> FodNet:
     try:
-        return FodNet(run.spec, pretrained)
+        return FodNet(run.spec, pretrained, run.recipe.drop_path)
     except OSError as error:
         raise InputError(
             f"Cannot fetch the pretrained weights timm/{BACKBONE} from huggingface.co ({type(error).__name__}). "

@@ -19,7 +19,8 @@ def _machine(config: CottonConfig, classes: Sequence[str]) -> Machine:
 
     description = robot_description(config.arm, config.frames.base, config.camera)
     arm = Arm(config.arm, description)
-    return Machine(Picker(config, arm, classes), PickerInterlock(config, arm), description, arm.joint_names)
+    logic = Picker(config, arm, classes), PickerInterlock(config, arm)
+    return Machine(*logic, description, arm.joint_names, config.picker.workspace, config.arm.keep_out)
 
 
 def _scenario(config: CottonConfig, seed: int) -> "Scenario":

@@ -14,7 +14,9 @@ BOLL_SENSED = "boll_sensed"
 class PickerConfig(Settings):
     classes: tuple[str, ...] = Field(("cotton",), min_length=1, description="The model's classes that are picked.")
     workspace: Box = Field(description="Bolls are picked only inside this box.")
-    approach: Vector = Field((0, 1, 0), description="The direction in which the nozzle should point, in the base frame.")
+    approach: Vector = Field(
+        (0, 1, 0), description="The direction in which the nozzle should point, in the base frame."
+    )
     max_tilt: float = Field(0.9, gt=0, le=3.15, description="How far from that it may point, rad.")
     standoff: float = Field(0.04, gt=0, le=0.3, description="Length of the approach and of the retreat, m.")
     dwell: float = Field(0.22, gt=0, le=5, description="Time at the boll with suction on, s.")

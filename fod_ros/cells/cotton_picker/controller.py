@@ -92,7 +92,11 @@ class Picker:
             self._picks.pop(0)
             self._ledger.spend(pick.track_id, pick.place, TRIES if pick.sensed else 1)
             spent = self._ledger.tries(np.array([pick.track_id]), pick.place[None])[0] >= TRIES
-            self._note("boll_picked" if pick.sensed else "boll_abandoned" if spent else "boll_missed", pick.track_id, pick.place)
+            self._note(
+                "boll_picked" if pick.sensed else "boll_abandoned" if spent else "boll_missed",
+                pick.track_id,
+                pick.place,
+            )
             self._cycle += 0.2 * ((pick.stroke.departure - pick.began) * KNOT_SECONDS - self._cycle)
 
     def _steer(self, knot: int, pick: _Pick, tracks: Tracks) -> None:
@@ -107,7 +111,11 @@ class Picker:
         error = np.linalg.norm(course(pick.stroke.arrival) - pick.stroke.aim)
         # Until the last boll has been left, the plan still holds the end of its dwell.
         free = knot + LEAD >= pick.began and pick.stroke.arrival - knot - LEAD >= _RE_AIM_UNTIL
-        if free and error > _RE_AIM_ERROR and (stroke := self._planner.re_aim(self._streamer.committed(knot), course, pick.stroke)):
+        if (
+            free
+            and error > _RE_AIM_ERROR
+            and (stroke := self._planner.re_aim(self._streamer.committed(knot), course, pick.stroke))
+        ):
             pick.stroke = stroke
             self._streamer.follow(stroke.plan)
 
@@ -152,7 +160,9 @@ class Picker:
         wanted &= (tracks.size >= picker.min_size) & (tracks.size <= picker.max_size)
         wanted &= self._ledger.tries(tracks.ids, tracks.xyz) < TRIES
         for pick in self._picks:
-            wanted &= (tracks.ids != pick.track_id) & (np.linalg.norm(tracks.xyz - pick.place, axis=1) >= picker.same_boll)
+            wanted &= (tracks.ids != pick.track_id) & (
+                np.linalg.norm(tracks.xyz - pick.place, axis=1) >= picker.same_boll
+            )
         self._setbacks = {track_id: entry for track_id, entry in self._setbacks.items() if track_id in tracks.ids}
         return tracks.ids[wanted], tracks.xyz[wanted], here[wanted, 0]
 

@@ -23,8 +23,14 @@ def _facing_aisle(random: Random, scatter: float) -> Array:
 
 
 def _sphere(rings: int, sectors: int) -> tuple[Array, Array, Array]:
-    polar, azimuth = np.meshgrid(np.linspace(0.02, np.pi - 0.02, rings), np.linspace(0, 2 * np.pi, sectors), indexing="ij")
-    return np.stack((np.sin(polar) * np.cos(azimuth), np.sin(polar) * np.sin(azimuth), np.cos(polar)), -1), polar, azimuth
+    polar, azimuth = np.meshgrid(
+        np.linspace(0.02, np.pi - 0.02, rings), np.linspace(0, 2 * np.pi, sectors), indexing="ij"
+    )
+    return (
+        np.stack((np.sin(polar) * np.cos(azimuth), np.sin(polar) * np.sin(azimuth), np.cos(polar)), -1),
+        polar,
+        azimuth,
+    )
 
 
 def open_boll(random: Random, name: str, centre: Array, radius: float) -> tuple[list[Shape], Array]:
@@ -45,7 +51,9 @@ def open_boll(random: Random, name: str, centre: Array, radius: float) -> tuple[
     reach = np.where(np.arange(len(azimuth)) % 2, 0.6, random.uniform(1.0, 1.35))
     rim = np.column_stack((reach * np.cos(azimuth), reach * np.sin(azimuth), reach - 1.5))
     cup = np.stack((rim * (0.02, 0.02, 0) - (0, 0, 1.25), rim)) * radius @ turn.T + centre
-    burr = Shape(f"{name}_burr", *two_sided(*grid_mesh(cup)), _tint(random, (0.2, 0.12, 0.07), (0.45, 0.3, 0.16)), "mottle")
+    burr = Shape(
+        f"{name}_burr", *two_sided(*grid_mesh(cup)), _tint(random, (0.2, 0.12, 0.07), (0.45, 0.3, 0.16)), "mottle"
+    )
     return [fibre, burr], centre + TOWARDS_AISLE * bulge(TOWARDS_AISLE @ turn)
 
 

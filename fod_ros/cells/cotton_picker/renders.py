@@ -9,6 +9,7 @@ from fod_ros.cells.cotton_picker.config import CottonConfig
 from fod_ros.cells.cotton_picker.row import grow_row
 from fod_ros.core.transforms import from_rpy
 from fod_ros.core.types import Array, Detections
+from fod_ros.sim.arm_judge import ArmJudge
 from fod_ros.sim.mujoco_world import MujocoWorld
 
 # Far from any seed that a person would simulate with, so that no model is tested on rows it has seen.
@@ -21,11 +22,13 @@ def renders(config: CottonConfig, count: int) -> Iterator[tuple[Array, Detection
     """Each box is the boll's whole outline, so that a model learns where a half-hidden boll's centre is."""
     for first in range(0, count, _VIEWS_PER_ROW):
         scene, bolls = grow_row(config, _FIRST_SEED + first)
+        joints = ArmJudge(config.arm, scene.robot).joint_names
         random = np.random.default_rng(first)
         with closing(MujocoWorld(scene)) as world:
             for x in np.linspace(0, config.platform.row_length - 0.4, _VIEWS_PER_ROW)[: count - first]:
                 base = from_rpy((x, *random.uniform(-0.05, 0.05, 2)), random.normal(0, 0.04, 3).tolist())
-                world.place_robot(base, {})
+                posture = np.array(config.arm.home) + random.uniform(-0.9, 0.9, len(joints))
+                world.place_robot(base, dict(zip(joints, posture, strict=True)))
                 image, depth = world.look()
                 boxes, visible = bolls.in_view(scene.camera, base @ scene.camera_pose, depth)
                 boxes = boxes[bolls.is_open & (visible >= _LEAST_VISIBLE)].clip(0, np.tile(image.shape[1::-1], 2))

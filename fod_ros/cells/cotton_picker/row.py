@@ -140,5 +140,8 @@ def _field(random: Random, low: Array, high: Array) -> list[Shape]:
         ground = np.array([[(start, y, 0), (start + 2, y, 0)] for y in (hedge_y + 1, -2.5)])
         ridge = np.column_stack((x, np.full(17, hedge_y + 0.2), 1.0 + 0.06 * np.sin(5 * x) + ripple * np.sin(17 * x)))
         hedge = np.stack((ridge, np.column_stack((x, np.full(17, hedge_y), 0 * x))))
-        shapes += [Shape("ground", *grid_mesh(ground), soil, "soil"), Shape("hedge", *grid_mesh(hedge), (1, 1, 1), "hedge")]
+        shapes += [
+            Shape("ground", *grid_mesh(ground), soil, "soil"),
+            Shape("hedge", *grid_mesh(hedge), (1, 1, 1), "hedge"),
+        ]
     return shapes

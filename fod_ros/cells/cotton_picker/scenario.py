@@ -48,7 +48,9 @@ class CottonScenario:
         return {BOLL_SENSED: _IN_THE_SENSOR[0] <= now - self._last_pick < _IN_THE_SENSOR[1]}
 
     def saw(self, exact_depth: Array) -> None:
-        self.scorer.saw(self.bolls.in_view(self.scene.camera, self.platform.pose @ self.scene.camera_pose, exact_depth)[1])
+        self.scorer.saw(
+            self.bolls.in_view(self.scene.camera, self.platform.pose @ self.scene.camera_pose, exact_depth)[1]
+        )
 
     def tracked(self, tracks: Tracks) -> None:
         self.scorer.tracked(tracks)

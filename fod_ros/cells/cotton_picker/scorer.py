@@ -96,5 +96,7 @@ class Scorer:
         return [
             Plot("What became of each open boll", "along the row, m", "across the row, m", places),
             Plot("Platform speed", "time, s", "m/s", {"speed": np.array(self._speeds)}, lines=True),
-            Plot("Position error of the tracks", "error, mm", "share of tracks within it", {"tracks": spread}, lines=True),
+            Plot(
+                "Position error of the tracks", "error, mm", "share of tracks within it", {"tracks": spread}, lines=True
+            ),
         ]

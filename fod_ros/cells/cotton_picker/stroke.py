@@ -20,7 +20,7 @@ _USUAL_KNOTS = 40
 _FEWEST_KNOTS = 12
 _MOST_KNOTS = 500
 # The approach begins this share of the move before its end, and the backing off ends as far after its start.
-_STANDOFF_SHARE = 0.36
+_STANDOFF_SHARE = 0.31
 # What is left of the limits is for correcting the aim on the way.
 _PLANNING_SHARE = 0.95
 
@@ -88,8 +88,14 @@ class StrokePlanner:
         contact = self._contact(course, stroke.arrival)
         if contact is None:
             return None
-        found = self._move_in(committed, contact, stroke.arrival, stroke.backed_off, stroke.approach, self._arm.usable_limits)
-        return None if found is None else self._finish(committed.followed_by(found), contact, stroke.backed_off, stroke.approach)
+        found = self._move_in(
+            committed, contact, stroke.arrival, stroke.backed_off, stroke.approach, self._arm.usable_limits
+        )
+        return (
+            None
+            if found is None
+            else self._finish(committed.followed_by(found), contact, stroke.backed_off, stroke.approach)
+        )
 
     def rest_at(self, trajectory: Trajectory, joints: Array) -> Trajectory | None:
         end = np.tile(joints, (3, 1))
@@ -108,21 +114,28 @@ class StrokePlanner:
         if joints is None:
             return None
         pointing = kinematics.tool(joints)[1]
-        later = kinematics.reach(course(knot + self._dwell), self._direction, joints)
-        back = kinematics.reach(boll - self._config.standoff * pointing, self._direction, joints)
+        later = kinematics.reach(course(knot + self._dwell), self._direction, self._arm.home, joints)
+        back = kinematics.reach(boll - self._config.standoff * pointing, self._direction, self._arm.home, joints)
         if later is None or back is None or pointing @ self._direction < np.cos(self._config.max_tilt):
             return None
         return _Contact(knot, joints, (later - joints) / self._dwell, back - joints)
 
     @staticmethod
     def _move_in(
-        committed: Trajectory, contact: _Contact, arrival: int, backed_off: dict[int, Array], approach: int, limits: Limits
+        committed: Trajectory,
+        contact: _Contact,
+        arrival: int,
+        backed_off: dict[int, Array],
+        approach: int,
+        limits: Limits,
     ) -> Array | None:
         start, postures = committed.last, {**backed_off, approach: contact.at(approach) + contact.back}
         vias = {knot - start: posture for knot, posture in postures.items() if knot > start + 3}
         return move(committed.control[-3:], contact.at(arrival + np.arange(-1, 2)), arrival - start, vias, limits)
 
-    def _finish(self, arriving: Trajectory, contact: _Contact, backed_off: dict[int, Array], approach: int) -> Stroke | None:
+    def _finish(
+        self, arriving: Trajectory, contact: _Contact, backed_off: dict[int, Array], approach: int
+    ) -> Stroke | None:
         arrival, departure = arriving.last, arriving.last + self._dwell
         riding = arriving.followed_by(contact.at(np.arange(arrival, departure) + 2))
         plan = self.rest_at(riding, contact.at(departure + round(_USUAL_KNOTS * _STANDOFF_SHARE)) + contact.back)

@@ -1,0 +1,65 @@
+"""Calls a running cell's services, for fod arm, disarm, reset and status."""
+
+import json
+import time
+from typing import Any
+
+import rclpy
+from std_srvs.srv import Trigger
+
+from fod_ros.core.errors import InputError, choices
+from fod_ros.nodes.network import set_discovery
+
+# Long enough for every cell on the machine to be found, so that the wrong one is never taken for the only one.
+_SETTLE_SECONDS = 1.5
+_PATIENCE_SECONDS = 5.0
+
+
+def ask(service: str, namespace: str | None, subnet: bool) -> dict[str, Any]:
+    """With several cells and no namespace, disarm goes to all of them, and the rest refuse."""
+    set_discovery(subnet)
+    rclpy.init(args=[])
+    node = rclpy.create_node("fod_command", start_parameter_services=False, enable_rosout=False)
+    try:
+        cells = _find_cells(node, None if namespace is None else "/" + namespace.strip("/"))
+        if len(cells) > 1 and service != "disarm":
+            raise InputError(f"Several cells are running. Choose one with --namespace: {', '.join(cells)}.")
+        answers = [_call(node, cell, service) for cell in cells]
+        return (
+            answers[0] if len(answers) == 1 else {"success": all(each["success"] for each in answers), "cells": answers}
+        )
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()
+
+
+def _find_cells(node: Any, wanted: str | None) -> list[str]:
+    started = time.monotonic()
+    while True:
+        time.sleep(0.05)
+        services = {name for name, kinds in node.get_service_names_and_types() if "std_srvs/srv/Trigger" in kinds}
+        prefixes = [name.removesuffix("/disarm") for name in services if name.endswith("/disarm")]
+        cells = sorted(prefix or "/" for prefix in prefixes if {f"{prefix}/reset", f"{prefix}/status"} <= services)
+        waited = time.monotonic() - started
+        if wanted in cells:
+            return [wanted]
+        if cells and wanted is None and waited > _SETTLE_SECONDS:
+            return cells
+        if waited > _PATIENCE_SECONDS:
+            if cells:
+                raise InputError(f"No cell runs under {wanted}. {choices(wanted or '', cells)}")
+            raise InputError(
+                "No cell is running here. Start one with fod run, and check that ROS_DOMAIN_ID is the same."
+            )
+
+
+def _call(node: Any, cell: str, service: str) -> dict[str, Any]:
+    client = node.create_client(Trigger, f"{cell.rstrip('/')}/{service}")
+    response = None
+    if client.wait_for_service(_PATIENCE_SECONDS):
+        future = client.call_async(Trigger.Request())
+        rclpy.spin_until_future_complete(node, future, timeout_sec=_PATIENCE_SECONDS)
+        response = future.result()
+    if response is None:
+        return {"success": False, "namespace": cell, "problem": "The controller did not answer. Its state is unknown."}
+    return {"success": response.success, "namespace": cell, **json.loads(response.message)}

@@ -1,0 +1,55 @@
+"""A cell's launch description."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.conditions import IfCondition
+from launch.substitutions import LaunchConfiguration
+
+from fod_ros.core import resources
+from fod_ros.nodes.graph import BAD_INPUT, DETECTOR_ONLY, NODE_ENVIRONMENT, Graph
+from launch import LaunchContext, LaunchDescription
+
+_ARGUMENTS = {
+    "config": ("", "A YAML file of changes to the shipped configuration."),
+    "namespace": ("", "A simulation's goes under /sim."),
+    "use_sim_time": ("false", "With a real machine's topics, follow /clock."),
+}
+_CELL_ARGUMENTS = {
+    "sim": ("true", "Simulate the machine, or drive a real one."),
+    "seed": ("0", "The simulated scene."),
+    "rviz": ("false", "Also start RViz."),
+}
+
+
+def describe(cell: str) -> LaunchDescription:
+    arguments = _ARGUMENTS if cell == DETECTOR_ONLY else _ARGUMENTS | _CELL_ARGUMENTS
+    declared = [
+        DeclareLaunchArgument(name, default_value=value, description=text) for name, (value, text) in arguments.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=_processes, args=[cell])])
+
+
+def _processes(context: LaunchContext, cell: str) -> list[ExecuteProcess]:
+    def flag(name: str) -> bool:
+        return bool(IfCondition(LaunchConfiguration(name, default="false")).evaluate(context))
+
+    given = context.launch_configurations
+    graph = Graph(
+        cell, given["config"], (), flag("sim"), given["namespace"], flag("use_sim_time"), int(given.get("seed", 0))
+    )
+    environment = os.environ.get("VIRTUAL_ENV")
+    commands = graph.commands(str(Path(environment, "bin", "python")) if environment else sys.executable)
+    if flag("rviz"):
+        commands["rviz"] = graph.rviz_command(resources.share() / "config" / f"{cell}.rviz")
+    return [
+        ExecuteProcess(cmd=command, name=name, output="screen", additional_env=NODE_ENVIRONMENT, on_exit=_on_exit)
+        for name, command in commands.items()
+    ]
+
+
+def _on_exit(event: Any, _: LaunchContext) -> Shutdown | None:
+    return Shutdown(reason="a node refused its input") if event.returncode == BAD_INPUT else None
