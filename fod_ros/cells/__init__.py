@@ -46,7 +46,7 @@ class Cell:
         path = resources.find(file, "config", ".yaml") if file else None
         if path:
             values = merged(values, read_config(path))
-        source = " or ".join(filter(None, (path and str(path), assignments and "--set"))) or self.name
+        source = " or ".join([str(path)] * bool(path) + ["--set"] * bool(assignments)) or self.name
         return validate(self.config_type, merged(values, parse_assignments(assignments)), source)
 
     def guarded(self, config: CellConfig, model: "ModelInfo", simulated: bool) -> tuple[Guard, Machine]:

@@ -66,7 +66,8 @@ def train(
     trainer = Trainer(run, dataset.splits["train"], device, stored)
     trainer.checkpoint().save(out / CHECKPOINT)
     tell(
-        f"Training on {trainer.device} at input {run.spec.input_size}, stride {run.spec.stride}. If stopped: fod train --resume {out}"
+        f"Training on {trainer.device} at input {run.spec.input_size}, stride {run.spec.stride}. "
+        f"If stopped: fod train --resume {out}"
     )
     with progress_bar("Training") as progress:
         finished = trainer.train(out / CHECKPOINT, lambda done, loss: progress(done, f"loss {loss:.3f}"))

@@ -81,7 +81,7 @@ class Camera:
         """For N x 3 points in the optical frame, N x 2 pixels; NaN for those behind the camera."""
         ahead = points[:, 2:] > 1e-6
         unit = points / np.where(ahead, points[:, 2:], 1)
-        pixels = unit[:, :2] * self.matrix.diagonal()[:2] + self.matrix[:2, 2]
+        pixels: Array = unit[:, :2] * self.matrix.diagonal()[:2] + self.matrix[:2, 2]
         if len(points) and self._distorts:
             project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
             pixels = project(unit[:, None], np.zeros(3), np.zeros(3), self.matrix, self.distortion)[0][:, 0]

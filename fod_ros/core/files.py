@@ -44,7 +44,9 @@ def _whole_number(loader: _StrictLoader, node: yaml.ScalarNode) -> int | str:
 
 # YAML 1.1 reads 010 as eight, 1:30 as ninety, 2027-13-01 as a broken date and 1e-3 as text. People mean none of it.
 _StrictLoader.add_constructor("tag:yaml.org,2002:int", _whole_number)
-_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_yaml_str)
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: str(node.value))
+# A section whose lines are all commented out is empty; only a written null means none.
+_StrictLoader.add_constructor("tag:yaml.org,2002:null", lambda _, node: None if node.value else {})
 _StrictLoader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+0123456789.")
 )

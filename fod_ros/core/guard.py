@@ -43,6 +43,7 @@ class Guard:
         self._controller, self._interlock, self._bars = controller, interlock, bars
         self._latest: dict[str, Any] = {}
         self._heard: dict[str, int] = {}
+        self._risen: frozenset[str] = frozenset()
         self._stepped: tuple[int, int] | None = None
         self._events: list[Event] = []
 
@@ -50,6 +51,9 @@ class Guard:
         source = _SOURCES[type(reading)]
         if source not in self._latest or reading.stamp != self._latest[source].stamp:
             self._heard[source] = steady
+        if isinstance(reading, Inputs) and source in self._latest:
+            before = self._latest[source].values
+            self._risen |= {name for name, is_on in reading.values.items() if is_on and not before.get(name, True)}
         self._latest[source] = reading
         # Checked on arrival, so that a break between two steps still latches.
         if isinstance(reading, Inputs) and self.state is State.ARMED and (fault := self._open_circuit(reading.stamp)):
@@ -93,7 +97,7 @@ class Guard:
         if self.state is State.ARMED and not clock_is_sound:
             self._record(Event("clock_jumped", now, f"It moved by {jump / SECOND:+.3f} s."))
         commands = self._control(now, steady) if self.state is State.ARMED else None
-        events, self._events = self._events, []
+        events, self._events, self._risen = self._events, [], frozenset()
         return commands or self._interlock.stop(now, clock_is_sound), events
 
     def overran(self, now: int, steady: int) -> tuple[Commands, list[Event]]:
@@ -103,7 +107,7 @@ class Guard:
         return self.step(now, steady)
 
     def _control(self, now: int, steady: int) -> Commands | None:
-        observation = Observation(**self._latest)
+        observation = Observation(**self._latest, risen=self._risen)
         fault = self._unfit_inputs(now, steady) or self._interlock.watch(now, observation)
         if not fault:
             commands, events = self._controller.step(now, observation)

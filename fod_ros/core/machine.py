@@ -36,12 +36,16 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Observation:
-    """The latest of each. `tracks.stamp` says when the camera last looked, whether or not it saw anything."""
+    """The latest of each. `tracks.stamp` says when the camera last looked, whether or not it saw anything.
+
+    `risen` names the inputs that have turned on since the last step, however briefly.
+    """
 
     tracks: Tracks
     joints: Joints
     odometry: Odometry
     inputs: Inputs
+    risen: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

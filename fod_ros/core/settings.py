@@ -29,11 +29,8 @@ Model = TypeVar("Model", bound=BaseModel)
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     result = dict(base)
     for key, value in changes.items():
-        if isinstance(result.get(key), dict) and (value is None or isinstance(value, dict)):
-            # A section whose lines are all commented out reads as None.
-            result[key] = merged(result[key], value or {})
-        else:
-            result[key] = value
+        both_sections = isinstance(result.get(key), dict) and isinstance(value, dict)
+        result[key] = merged(result[key], value) if both_sections else value
     return result
 
 

@@ -90,7 +90,7 @@ class TransformHistory:
         if common is None:
             known = ", ".join(sorted({*self._parents, *self._parents.values()})) or "none"
             raise TransformUnknown(f"No transform links '{source}' to '{target}'. Known frames: {known}.")
-        return invert(self._chain(up_from_target, common, stamp)) @ self._chain(up_from_source, common, stamp)  # type: ignore[no-any-return]
+        return invert(self._chain(up_from_target, common, stamp)) @ self._chain(up_from_source, common, stamp)
 
     def _ancestors(self, frame: str) -> list[str]:
         line = [frame.lstrip("/")]

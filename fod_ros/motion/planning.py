@@ -56,19 +56,21 @@ def move(start: Array, end: Array, knots: int, vias: Mapping[int, Array], limits
     """
     index = np.arange(knots + 3)[:, None]
     coasting = start[0] + index * (start[1] - start[0]) + index * (index - 1) / 2 * np.diff(start, 2, axis=0)
-    lag = (index - np.arange(knots) - 2).clip(0)
+    # How much each knot's jerk moves the control points that have a target: the last three, then the vias.
+    targets = np.array([knots, knots + 1, knots + 2, *(knot + 1 for knot in vias)])
+    lag = (targets[:, None] - np.arange(knots) - 2).clip(0)
     response = lag * (lag + 1) / 2
     # Position, speed and acceleration at the end make better-conditioned equations than three positions.
     mix = np.array([[0, 0, 1], [0, -knots, knots], [knots**2, -2 * knots**2, knots**2]])
-    rows = np.vstack([mix @ response[-3:], *(response[knot + 1] for knot in vias)])
+    rows = np.vstack((mix @ response[:3], response[3:]))
     wanted = np.vstack([mix @ (end - coasting[-3:]), *(posture - coasting[knot + 1] for knot, posture in vias.items())])
 
     freedom = np.ones((start.shape[1], 1, knots))
     for _ in range(_REWEIGHTINGS):
         weighted = rows * freedom
         jerks = (np.linalg.solve(weighted @ rows.T, wanted.T[..., None]) * weighted).sum(axis=1)
-        control = coasting + response @ jerks.T
-        control[:3], control[-3:] = start, end
+        control = np.vstack((start, coasting[3:] + jerks.cumsum(axis=1).cumsum(axis=1).cumsum(axis=1).T))
+        control[-3:] = end
         unfit = ~limits.kept(control).all(axis=0)
         if not unfit.any():
             return np.asarray(control[3:])

@@ -41,7 +41,7 @@ def _find_cells(node: Any, wanted: str | None) -> list[str]:
         prefixes = [name.removesuffix("/disarm") for name in services if name.endswith("/disarm")]
         cells = sorted(prefix or "/" for prefix in prefixes if {f"{prefix}/reset", f"{prefix}/status"} <= services)
         waited = time.monotonic() - started
-        if wanted in cells:
+        if wanted and wanted in cells:
             return [wanted]
         if cells and wanted is None and waited > _SETTLE_SECONDS:
             return cells

@@ -47,8 +47,9 @@ class LocaliserNode(CellNode):
             CompressedImage if compressed else Image, self.topics.depth, self._on_depth, depth=4
         )
         self.inlet(CameraInfo, self.topics.camera_info, self._on_camera_info, periodic=False)
-        self.inlet(Odometry, self.topics.odometry, self._on_odometry, depth=20)
-        if config.camera.mount is None:
+        if config.camera.mount:
+            self.inlet(Odometry, self.topics.odometry, self._on_odometry, depth=20)
+        else:
             self.create_subscription(TFMessage, "/tf", lambda message: self._on_tf(message, fixed=False), 100)
             self.create_subscription(TFMessage, "/tf_static", lambda message: self._on_tf(message, fixed=True), LATCHED)
 

@@ -4,8 +4,6 @@ A box also holds holes, background, and whatever hangs in front. The object is t
 that fills the box and ends at its edge: leaves and background carry on outside it.
 """
 
-from functools import partial
-
 import numpy as np
 
 from fod_ros.core.camera import Camera
@@ -87,9 +85,8 @@ def locate_by_depth(boxes: Array, depth: Array, camera: Camera) -> Points:
         sideways = longest * (_BOX_ERROR + 0.15 * (1 - seen_share) + 0.3 * cut)
         sigma = np.sqrt(sideways**2 + fit_error**2 + (_RANGE_ERROR * distance) ** 2 + doubt**2)
         known = (readings >= _LEAST_READINGS * _BODY_COUNT) & (seen_share >= _LEAST_LAYER) & (halves > 0).all(axis=1)
-    or_unknown = partial(np.where, known)
-    xyz = ray * or_unknown(distance / ray_length, np.nan)[:, None]
-    return Points(xyz, or_unknown(sigma, np.nan), or_unknown(size, np.nan))
+    z, sigma, size = np.where(known, (distance / ray_length, sigma, size), np.nan)
+    return Points(ray * z[:, None], sigma, size)
 
 
 def _sample(depth: Array, centres: Array, halves: Array) -> Array:

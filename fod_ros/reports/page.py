@@ -14,7 +14,8 @@ from fod_ros.sim.scenario import Plot
 
 
 def _picture_uri(bgr: Array) -> str:
-    return f"data:image/jpeg;base64,{b64encode(cv2.imencode('.jpg', bgr, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].data).decode()}"
+    jpeg = cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 85))[1]
+    return f"data:image/jpeg;base64,{b64encode(jpeg.data).decode()}"
 
 
 def _plot_uri(plot: Plot) -> str:

@@ -17,14 +17,14 @@ _ALONG_LINK = np.linspace(0, 1, 40)[:, None, None]
 
 class ArmJudge:
     def __init__(self, config: ArmConfig, description: str) -> None:
-        by_child = {
-            joint.find("child").get("link"): joint for joint in ElementTree.fromstring(description).findall("joint")
-        }  # type: ignore[union-attr]
-        chain, link = [], config.tip
+        joints = ElementTree.fromstring(description).findall("joint")
+        by_child = {child.get("link"): joint for joint in joints for child in joint.findall("child")}
+        chain: list[tuple[str, ElementTree.Element]] = []
+        link = config.tip
         while link in by_child:
             if by_child[link].get("type") != "fixed":
                 chain.insert(0, (link, by_child[link]))
-            link = by_child[link].find("parent").get("link", "")  # type: ignore[union-attr]
+            link = by_child[link].findall("parent")[0].get("link", "")
         self.joint_names = [joint.get("name", "") for _, joint in chain]
         self._links = [*(link for link, _ in chain), config.tip, TOOL_FRAME]
         stated = [getattr(joint.find("limit"), "attrib", {}) for _, joint in chain]
@@ -33,7 +33,11 @@ class ArmJudge:
             for key, end in (("lower", -np.inf), ("upper", np.inf))
         )
         velocity = np.array([min(float(limit.get("velocity", 0)) or np.inf, config.max_velocity) for limit in stated])
-        self._limits = {"velocity": velocity, "acceleration": config.max_acceleration, "jerk": config.max_jerk}
+        self._limits: dict[str, Array | float] = {
+            "velocity": velocity,
+            "acceleration": config.max_acceleration,
+            "jerk": config.max_jerk,
+        }
         self._radius = config.link_radius
         self._boxes = np.array([(box.low, box.high) for box in config.keep_out]).reshape(-1, 2, 1, 3)
         self._recent: deque[Array] = deque([np.array(config.home, float)] * 4, maxlen=4)

@@ -48,7 +48,7 @@ class Cropper:
         return canvas, np.vstack(rows).astype(np.float32)
 
     def _patch(self, random: np.random.Generator, width: int, height: int) -> tuple[Array, Array]:
-        sample = self._samples[random.integers(len(self._samples))]
+        sample = self._samples[int(random.integers(len(self._samples)))]
         photo = self._fitted(sample.photo)
         scale = self._zoom ** random.uniform(-1, 1) * 1.15 ** random.uniform(-1, 1, 2)
         angle = np.radians(random.uniform(-12, 12)) * (random.random() < 0.5)

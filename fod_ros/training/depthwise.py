@@ -41,7 +41,7 @@ class _QuickDepthwise(nn.Conv2d):
     def forward(self, image: Tensor) -> Tensor:
         if not self.training or image.is_cuda:
             return super().forward(image)
-        result: Tensor = _Depthwise.apply(image, self.weight.to(image.dtype), self.stride[0])  # type: ignore[no-untyped-call]
+        result: Tensor = _Depthwise.apply(image, self.weight.to(image.dtype), self.stride[0])
         return result
 
 

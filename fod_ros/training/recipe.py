@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fod_ros.core.settings import Settings
 from fod_ros.datasets.labelled import Sample
-from fod_ros.perception.letterbox import GRID, fit
+from fod_ros.perception.letterbox import GRID
 from fod_ros.perception.photos import read_photo
 
 _PHOTOS_MEASURED = 200
@@ -42,17 +42,22 @@ class Recipe(Settings):
 
 def recipe_for(samples: list[Sample]) -> Recipe:
     labelled = [sample for sample in samples if len(sample.boxes)]
-    sizes, long_sides = [], []
+    shares, long_sides = [], []
     for sample in labelled[:: max(1, len(labelled) // _PHOTOS_MEASURED)]:
         photo = read_photo(sample.photo)
-        boxes = sample.pixel_boxes(fit(photo, _DEFAULT_INPUT_PX))
-        sizes.extend(np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1)))
+        boxes = sample.pixel_boxes(photo)
         long_sides.append(max(photo.shape))
-    small, median = np.percentile(sizes, (10, 50))
-    if median > _LARGE_OBJECT_PX:
-        # Large objects need the whole photo in view, and come few to a photo, so the backbone overfits quickly.
-        whole = {"input_size": 384, "crop": 320, "final_crop": 384}
-        return Recipe(**whole, stride=16, width=128, backbone_rate=0.1, frozen_stages=3, focal=False)
-    wanted = _DEFAULT_INPUT_PX * max(1.0, _SMALLEST_OBJECT_PX / small)
-    side = max(64, round(min(wanted, float(np.median(long_sides)), _LARGEST_DEFAULT_INPUT_PX) / GRID) * GRID)
-    return Recipe(input_size=side, crop=min(256, side), final_crop=min(320, side))
+        shares.extend(np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1)) / long_sides[-1])
+    small, median = np.percentile(shares, (10, 50))
+
+    def input_near(wanted: float) -> int:
+        """Photos are never enlarged."""
+        return max(64, round(min(wanted, float(np.median(long_sides)), _LARGEST_DEFAULT_INPUT_PX) / GRID) * GRID)
+
+    side = input_near(max(_DEFAULT_INPUT_PX, _SMALLEST_OBJECT_PX / small))
+    if median * side <= _LARGE_OBJECT_PX:
+        return Recipe(input_size=side, crop=min(256, side), final_crop=min(320, side))
+    # Large objects need the whole photo in view, and come few to a photo, so the backbone overfits quickly.
+    side = input_near(max(384, _SMALLEST_OBJECT_PX / small))
+    gentle = Recipe(stride=16, width=128, backbone_rate=0.1, frozen_stages=3, focal=False)
+    return gentle.model_copy(update={"input_size": side, "crop": min(320, side), "final_crop": min(384, side)})

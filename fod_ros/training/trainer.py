@@ -104,7 +104,7 @@ class Trainer:
         groups: dict[tuple[float, float], list[torch.Tensor]] = {}
         for name, parameter in self._network.named_parameters():
             if parameter.requires_grad:
-                share = recipe.backbone_rate if name.startswith("trunk.") else 1.0
+                share = recipe.backbone_rate if recipe.pretrained and name.startswith("trunk.") else 1.0
                 groups.setdefault((share, recipe.weight_decay if parameter.ndim > 1 else 0.0), []).append(parameter)
         return torch.optim.AdamW(
             [{"params": members, "share": share, "weight_decay": decay} for (share, decay), members in groups.items()],

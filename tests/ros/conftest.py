@@ -19,9 +19,12 @@ def ros():
     inherited = dict(os.environ)
     set_discovery(subnet=False)
     rclpy.init()
+    # DDS reads its profile when the first node is made. The nodes under test must find their own.
+    first = rclpy.create_node("first")
     os.environ.clear()
     os.environ.update(inherited)
     yield
+    first.destroy_node()
     rclpy.shutdown()
 
 

@@ -13,12 +13,12 @@ from fod_ros.training.depthwise import speed_up_depthwise
 from fod_ros.training.fodnet import Spec
 from fod_ros.training.loss import detection_loss
 from fod_ros.training.recipe import Recipe, recipe_for
-from fod_ros.training.trainer import Trainer
+from fod_ros.training.trainer import Trainer, limit_threads
 
 
 def disc_photo(folder, radius, size=(512, 384)):
     image, (x, y) = np.zeros((*size[::-1], 3), np.uint8), np.array(size) // 2
-    cv2.circle(image, (int(x) + 20, int(y)), radius, (255, 255, 255), -1)
+    cv2.circle(image, (int(x) + 20, int(y)), radius, (0, 0, 160), -1)
     cv2.imwrite(str(folder / "disc.png"), image)
     box = np.array([[x + 20 - radius, y - radius, x + 21 + radius, y + 1 + radius]]) / np.tile(size, 2)
     return [Sample(folder / "disc.png", box, np.zeros(1, int))]
@@ -41,8 +41,8 @@ def test_boxes_follow_their_objects_through_augmentation(tmp_path):
     for seed in range(60):
         crop, objects = cropper.crop(np.random.default_rng(seed), 192, mixup=0)
         if len(objects) and objects[0, :4].min() > 0 and objects[0, :4].max() < 192:
-            brightness = crop.sum(axis=2, dtype=int)
-            rows, columns = np.nonzero(brightness > 0.6 * brightness.max())
+            redness = crop[..., 2].astype(int) - crop[..., 0]
+            rows, columns = np.nonzero(redness > 0.6 * redness.max())
             errors.append(objects[0, :4] - (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1))
     assert len(errors) > 10
     assert np.abs(errors).max() < 2.5
@@ -70,6 +70,8 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path):
         disc_photo(tmp_path, 12, (128, 96)),
         Recipe(input_size=128, crop=64, final_crop=64, batch=2, pretrained=False),
     )
+
+    limit_threads(1)
 
     def trainer():
         spec = Spec(classes=("disc",), input_size=128, stride=8, width=16)

@@ -51,8 +51,8 @@ class Picker:
         self._picks: list[_Pick] = []
         self._setbacks: dict[int, tuple[int, int]] = {}
         self._trusted_from: int | None = None
-        self._cycle = 1.2
-        self._homeward = self._sensor_was_on = False
+        self._cycle = self._planner.long_stroke_seconds
+        self._homeward = False
         self._events: list[Event] = []
         self._now = 0
 
@@ -81,13 +81,11 @@ class Picker:
         return Commands(self._streamer.next_piece(knot), speed, {SUCTION: suction}), events
 
     def _check_picks(self, observation: Observation) -> None:
-        sensor_on = observation.inputs.values.get(BOLL_SENSED, False)
-        # Only an edge counts: a sensor that is stuck on has sensed nothing.
-        sensed, self._sensor_was_on = sensor_on and not self._sensor_was_on, sensor_on
         if not self._picks:
             return
         pick = self._picks[0]
-        pick.sensed |= sensed and knot_at(self._now) >= pick.stroke.arrival - _SUCTION_EARLY
+        # Only an edge counts: a sensor that is stuck on has sensed nothing.
+        pick.sensed |= BOLL_SENSED in observation.risen and knot_at(self._now) >= pick.stroke.arrival - _SUCTION_EARLY
         if observation.inputs.stamp >= pick.stroke.departure * KNOT + nanoseconds(self._config.picker.check_time):
             self._picks.pop(0)
             self._ledger.spend(pick.track_id, pick.place, TRIES if pick.sensed else 1)

@@ -40,8 +40,8 @@ class CottonScenario:
         distances = np.linalg.norm(self.bolls.surfaces - nozzle, axis=1)
         sucked = (distances <= PICK_DISTANCE) & self.outputs.is_on(SUCTION, now)
         before, self._held = self._held, (self._held + round(seconds * SECOND)) * sucked
-        for index in np.flatnonzero((before <= PICK_TIME) & (self._held > PICK_TIME)):
-            if self.scorer.sucked(int(index)):
+        for index in np.flatnonzero((before <= PICK_TIME) & (self._held > PICK_TIME)).tolist():
+            if self.scorer.sucked(index):
                 world.remove(boll_name(index))
                 self._last_pick = now
         self.scorer.drove(seconds, self.platform)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -18,7 +19,7 @@ Course = Callable[[int], Array]
 
 _USUAL_KNOTS = 40
 _FEWEST_KNOTS = 12
-_MOST_KNOTS = 500
+_MOST_KNOTS = 2000
 # The approach begins this share of the move before its end, and the backing off ends as far after its start.
 _STANDOFF_SHARE = 0.31
 # What is left of the limits is for correcting the aim on the way.
@@ -56,12 +57,23 @@ class StrokePlanner:
         self._direction = np.array(config.approach) / np.linalg.norm(config.approach)
         self._dwell = round(config.dwell / KNOT_SECONDS) or 1
         self._limits = arm.usable_limits.scaled(_PLANNING_SHARE)
-        for corner in product(*zip(config.workspace.low, config.workspace.high, strict=True)):
-            if self._contact(lambda _, corner=corner: np.array(corner), 0) is None:  # type: ignore[misc]
-                raise InputError(
-                    f"The nozzle cannot reach the corner {list(corner)} of picker.workspace within picker.max_tilt. "
-                    "Shrink the workspace, or check arm.mount, arm.home and arm.tool_axis."
-                )
+        corners = product(*zip(config.workspace.low, config.workspace.high, strict=True))
+        self.long_stroke_seconds = max(self._seconds_to(np.array(corner)) for corner in corners)
+
+    def _seconds_to(self, corner: Array) -> float:
+        """From home to the end of the dwell, with no regard to keep-outs."""
+        start, contact = Trajectory.at_rest(0, self._arm.home), self._contact(lambda _: corner, 0)
+        found = contact and _quickest(partial(self._attempt, start, contact, None), _FEWEST_KNOTS, _USUAL_KNOTS)
+        if not isinstance(found, np.ndarray):
+            raise InputError(
+                f"The nozzle cannot reach the corner {corner.tolist()} of picker.workspace within picker.max_tilt. "
+                "Shrink the workspace, or check arm.mount, arm.home and arm.tool_axis."
+            )
+        return (len(found) + self._dwell) * KNOT_SECONDS
+
+    def _attempt(self, committed: Trajectory, contact: _Contact, leaving: Array | None, knots: int) -> Array | None:
+        backed_off, approach = self._timing(committed.last, knots, leaving)
+        return self._move_in(committed, contact, committed.last + knots, backed_off, approach, self._limits)
 
     def plan(self, committed: Trajectory, course: Course, leaving: Array | None) -> Stroke | None:
         """The quickest safe stroke. `leaving` is the standoff posture of a boll that the nozzle is at."""
@@ -72,12 +84,8 @@ class StrokePlanner:
             contact = self._contact(course, start + knots)
             if contact is None:
                 return None
-
-            def attempt(count: int, contact: _Contact = contact) -> Array | None:
-                backed_off, approach = self._timing(start, count, leaving)
-                return self._move_in(committed, contact, start + count, backed_off, approach, self._limits)
-
-            if (found := _quickest(attempt, fewest or knots, knots)) is None:
+            found = _quickest(partial(self._attempt, committed, contact, leaving), fewest or knots, knots)
+            if found is None:
                 return None
             knots = len(found)
         assert contact is not None and found is not None
@@ -140,16 +148,17 @@ class StrokePlanner:
         riding = arriving.followed_by(contact.at(np.arange(arrival, departure) + 2))
         plan = self.rest_at(riding, contact.at(departure + round(_USUAL_KNOTS * _STANDOFF_SHARE)) + contact.back)
         aim = self._arm.kinematics.tool(contact.at(arrival))[0]
-        return plan and Stroke(plan, backed_off, approach, arrival, departure, aim)
+        return Stroke(plan, backed_off, approach, arrival, departure, aim) if plan else None
 
 
 def _quickest(attempt: Callable[[int], Array | None], fewest: int, guess: int) -> Array | None:
     """The result of the attempt with the fewest knots that succeeds, by bisection."""
-    failed = fewest - 1
+    failed, stride = fewest - 1, 2
     while (best := attempt(guess)) is None:
-        failed, guess = guess, guess + max(1, 2 * (guess - failed) if failed >= fewest else guess // 16)
-        if guess > _MOST_KNOTS:
+        if guess >= _MOST_KNOTS:
             return None
+        failed, guess = guess, min(guess + stride, _MOST_KNOTS)
+        stride *= 3
     while len(best) - failed > 1:
         middle = (len(best) + failed) // 2
         found = attempt(middle)

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# What the install is built from: a change to any of these installs again.
+PACKAGE := pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.txt $(wildcard msg/*)
+
+.PHONY: demo install test lint acceptance benchmark docs
+
+demo: .venv/base.done  ## Run the simulated cotton picker, and write its report under runs/.
+	$(BIN)/fod sim cotton_picker
+
+install: .venv/all.done  ## Add training, the ROS wheels and the test tools.
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest
+
+acceptance: install  ## The ten-seed checks.
+	$(BIN)/pytest -m acceptance -s
+
+benchmark: install .venv-peer/done  ## Speed and memory. PHOTOS is a folder of cotton photos; use a quiet machine.
+	$(BIN)/python benchmarks/detector_speed.py $(or $(PHOTOS),$(error Give PHOTOS=folder))
+	$(BIN)/python benchmarks/node_latency.py $(PHOTOS)
+
+docs: install
+	$(BIN)/python docs/make_reference.py
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/base.done: $(PACKAGE) | $(BIN)/pip
+	@echo "Installing into .venv. The first time takes a few minutes."
+	$(PIP) --editable .
+	touch $@
+
+.venv/all.done: $(PACKAGE) | $(BIN)/pip
+	$(if $(ROS_DISTRO),$(error This would install ROS wheels over your ROS. Use a shell that has not sourced it))
+	$(PIP) --editable '.[train,ros,dev]'
+	touch $@ .venv/base.done
+
+# Ultralytics is AGPL, so it lives apart and is never a dependency.
+.venv-peer/done: constraints.txt
+	$(PYTHON) -m venv .venv-peer
+	.venv-peer/bin/pip install --quiet --constraint constraints.txt ultralytics openvino nncf
+	touch $@
