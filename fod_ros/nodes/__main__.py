@@ -10,7 +10,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from fod_ros.core.errors import InputError, choices
-from fod_ros.nodes.graph import BAD_INPUT, DETECTOR_ONLY
+from fod_ros.nodes.graph import BAD_INPUT, DETECTOR_ONLY, STOP_SIGNALS
 from fod_ros.nodes.network import set_discovery
 from fod_ros.nodes.options import NodeOptions
 
@@ -43,7 +43,7 @@ def _run(name: str) -> None:
 
     node = getattr(import_module(f"fod_ros.nodes.{name}"), f"{name.title()}Node")(name, namespace, options, config)
     stopping: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda received, _: stopping.append(received))
     executor = SingleThreadedExecutor()
     executor.add_node(node)
@@ -54,6 +54,9 @@ def _run(name: str) -> None:
         while not stopping and not (options.exit_with_parent and os.getppid() != parent):
             executor.spin_once(timeout_sec=0.1)
     finally:
+        # Ctrl-C comes twice under the launch tool: from the terminal, and passed on.
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
         node.close()
         node.destroy_node()
         rclpy.shutdown()

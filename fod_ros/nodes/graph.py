@@ -18,6 +18,7 @@ from fod_ros.core.resources import is_name
 
 DETECTOR_ONLY = "detector"
 BAD_INPUT = 2
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _GRACE_SECONDS = 1.8
 NODE_ENVIRONMENT = {
     # A checkout in the working folder must not hide the installed package and its generated messages.
@@ -96,7 +97,7 @@ def supervise(commands: dict[str, list[str]]) -> dict[str, int]:
     A node that dies later leaves the rest running: the guard has stopped the machine, and can say why.
     """
     stopping: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda received, _: stopping.append(received))
     processes = {
         name: subprocess.Popen(command, stdout=sys.stderr, start_new_session=True, env=NODE_ENVIRONMENT | os.environ)
