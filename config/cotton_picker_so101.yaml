@@ -1,9 +1,6 @@
 # The cotton picker with the five-joint SO-101, which reaches only the near edge of a row. The URDF is yours to bring:
 #   fod sim cotton_picker --config cotton_picker_so101 --set arm.urdf=path/to/so101_new_calib.urdf
 
-frames:
-  base: chassis  # The arm's own root is called base_link.
-
 arm:
   urdf: so101_new_calib.urdf
   mount: {xyz: [0, 0.15, 0.50], rpy: [0, 0, 1.570796]}

@@ -1,9 +1,6 @@
 # The cotton picker with a UR5 and a 0.25 m nozzle. The URDF is yours to bring:
 #   fod sim cotton_picker --config cotton_picker_ur5 --set arm.urdf=path/to/ur5_robot.urdf
 
-frames:
-  base: chassis  # The arm has a link of its own called base_link.
-
 arm:
   urdf: ur5_robot.urdf
   mount: {xyz: [0, -0.12, 0.40], rpy: [0, 0, 1.570796]}

@@ -51,10 +51,9 @@ class Cell:
 
     def guarded(self, config: CellConfig, model: "ModelInfo", simulated: bool) -> tuple[Guard, Machine]:
         bars = []
-        if not simulated and config.camera.mount and config.camera.mount == self.configure().camera.mount:
-            bars.append(
-                "camera.mount is still the example's. Measure the camera's pose and put it in your configuration."
-            )
+        mount, example = config.camera.mount, self.configure().camera.mount
+        if not simulated and mount and example and (mount.xyz == example.xyz or mount.rpy == example.rpy):
+            bars.append("camera.mount still has the example's xyz or rpy. Measure the camera's pose, and set both.")
         if not simulated and model.simulated_only:
             bars.append("The model was trained only in simulation. Train it on real photos: see docs/training.md.")
         machine = self.machine(config, model.classes)

@@ -44,6 +44,11 @@ app.add_typer(data, name="data")
 def main() -> None:
     try:
         app(prog_name="fod")
+    except SystemExit as stop:
+        # Typer reports a misused option itself, on standard error, while handling its own exception.
+        if stop.code == 2 and "--json" in sys.argv and hasattr(stop.__context__, "format_message"):
+            print(json.dumps({"error": stop.__context__.format_message()}))  # type: ignore[union-attr]
+        raise
     except InputError as error:
         _refuse(str(error))
     except OSError as error:

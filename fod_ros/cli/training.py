@@ -83,6 +83,8 @@ def export(
     """Write a checkpoint as a float ONNX file and an int8 one beside it."""
     from fod_ros.training.checkpoint import Checkpoint
 
+    if out and out.exists():
+        raise InputError(f"{out} exists, and a model is never overwritten. Name another file, or delete that one.")
     path = run / CHECKPOINT if run.is_dir() else run
     checkpoint = Checkpoint.load(path)
     _export(checkpoint, _data_of(checkpoint, data), out or path.with_name("model.onnx"), as_json)

@@ -40,6 +40,8 @@ class Box(Settings):
     def _has_volume(self) -> "Box":
         if any(low >= high for low, high in zip(self.low, self.high, strict=True)):
             raise ValueError("each value of 'low' must be below that of 'high'.")
+        if max(map(abs, self.low + self.high)) > 20:
+            raise ValueError("this looks like millimetres. Give metres, up to 20.")
         return self
 
     def holds(self, points: Array) -> Array:
@@ -58,7 +60,13 @@ class CameraConfig(Settings):
     frame: FrameName = Field("camera_color_optical_frame", description="The optical frame named in the images.")
     mount: Mount | None = Field(None, description="That frame's pose. null: read it from TF.")
     min_range: float = Field(0.15, gt=0, description="Nearer objects are ignored, m.")
-    max_range: float = Field(1.5, gt=0, description="Farther objects are ignored, m.")
+    max_range: float = Field(1.5, gt=0, le=200, description="Farther objects are ignored, m.")
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> "CameraConfig":
+        if self.min_range >= self.max_range:
+            raise ValueError("min_range must be below max_range.")
+        return self
 
 
 class FramesConfig(Settings):
@@ -70,9 +78,9 @@ class FramesConfig(Settings):
 
 
 class TrackerConfig(Settings):
-    gate: float = Field(0.03, gt=0, description="A sighting this near a track belongs to it, m.")
+    gate: float = Field(0.03, gt=0, le=2, description="A sighting this near a track belongs to it, m.")
     confirm_frames: int = Field(6, ge=2, description="Sightings before a track is confirmed.")
-    max_sigma: float = Field(0.008, gt=0, description="Less certain sightings do not count towards that, m.")
+    max_sigma: float = Field(0.008, gt=0, le=1, description="Less certain sightings do not count towards that, m.")
     max_unseen: float = Field(1.0, gt=0, description="A track in plain view but undetected for this long ends, s.")
     memory: float = Field(60.0, gt=0, description="A track that is hidden or out of view ends after this, s.")
 

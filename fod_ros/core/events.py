@@ -35,6 +35,7 @@ EVENTS: dict[str, tuple[Effect, str]] = {
         Effect.FAULT,
         "The arm is not where it was told to be. Check for a collision or a drive fault.",
     ),
+    "platform_not_following": (Effect.FAULT, "The platform is not driving as told. Check its drive and its encoders."),
     "command_refused": (Effect.FAULT, "The controller asked for something outside the limits. Please report this."),
 }
 

@@ -44,19 +44,26 @@ class Guard:
         self._latest: dict[str, Any] = {}
         self._heard: dict[str, int] = {}
         self._risen: frozenset[str] = frozenset()
+        self._odometry_epoch = 0
         self._stepped: tuple[int, int] | None = None
         self._events: list[Event] = []
 
     def receive(self, reading: Tracks | Joints | Odometry | Inputs, steady: int) -> None:
         source = _SOURCES[type(reading)]
-        if source not in self._latest or reading.stamp != self._latest[source].stamp:
+        previous, self._latest[source] = self._latest.get(source), reading
+        if previous is None or reading.stamp != previous.stamp:
             self._heard[source] = steady
-        if isinstance(reading, Inputs) and source in self._latest:
-            before = self._latest[source].values
+        self._interlock.hear(reading)
+        # These are judged on arrival, so that nothing between two steps is missed.
+        fault = None
+        if isinstance(reading, Inputs):
+            before = previous.values if previous else {}
             self._risen |= {name for name, is_on in reading.values.items() if is_on and not before.get(name, True)}
-        self._latest[source] = reading
-        # Checked on arrival, so that a break between two steps still latches.
-        if isinstance(reading, Inputs) and self.state is State.ARMED and (fault := self._open_circuit(reading.stamp)):
+            fault = self._open_circuit(reading.stamp)
+        elif isinstance(reading, Odometry) and previous and reading.jumps_from(previous):
+            self._odometry_epoch += 1
+            fault = Event("odometry_jumped", reading.stamp)
+        if fault and self.state is State.ARMED:
             self._record(fault)
 
     def objection(self, now: int, steady: int) -> str | None:
@@ -67,15 +74,14 @@ class Guard:
             return " ".join(self._bars)
         if fault := self._unfit_inputs(now, steady):
             return fault.words
-        return self._interlock.objection(now, Observation(**self._latest))
+        return self._interlock.objection(now, self._observation())
 
     def arm(self, now: int, steady: int) -> str | None:
         """Returns the objection, if there is one."""
         if self.state is State.ARMED:
             return None
-        if objection := self.objection(now, steady):
+        if objection := self.objection(now, steady) or self._controller.start(now, self._observation()):
             return objection
-        self._controller.start(now, Observation(**self._latest))
         self.state = State.ARMED
         self._record(Event("armed", now))
         return None
@@ -106,8 +112,11 @@ class Guard:
         self._interlock.stop(now, clock_is_sound=False)
         return self.step(now, steady)
 
+    def _observation(self) -> Observation:
+        return Observation(**self._latest, risen=self._risen, odometry_epoch=self._odometry_epoch)
+
     def _control(self, now: int, steady: int) -> Commands | None:
-        observation = Observation(**self._latest, risen=self._risen)
+        observation = self._observation()
         fault = self._unfit_inputs(now, steady) or self._interlock.watch(now, observation)
         if not fault:
             commands, events = self._controller.step(now, observation)

@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from fod_ros.core.events import Event
 from fod_ros.core.trajectory import Trajectory
-from fod_ros.core.types import Array, Tracks
+from fod_ros.core.types import SECOND, Array, Tracks
 
 STOP_CIRCUIT_CLOSED = "stop_circuit_closed"
+_JUMP_METRES = 0.05
+_JUMP_RADIANS = 0.1
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,13 @@ class Odometry:
     pose: Array
     speed: float
 
+    def jumps_from(self, earlier: "Odometry") -> bool:
+        """Whether the pose has changed by more than the speed explains, as when a driver restarts."""
+        elapsed = abs(self.stamp - earlier.stamp) / SECOND
+        turned, moved = np.linalg.norm(self.pose[:3, ::3] - earlier.pose[:3, ::3], axis=0)
+        explained = max(abs(self.speed), abs(earlier.speed)) * elapsed
+        return bool(moved > _JUMP_METRES + explained or turned > _JUMP_RADIANS + min(elapsed, 0.25))
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -38,7 +49,8 @@ class Inputs:
 class Observation:
     """The latest of each. `tracks.stamp` says when the camera last looked, whether or not it saw anything.
 
-    `risen` names the inputs that have turned on since the last step, however briefly.
+    `risen` names the inputs that have turned on since the last step, however briefly. `odometry_epoch` counts the
+    odometry's jumps: places noted in an earlier epoch no longer hold.
     """
 
     tracks: Tracks
@@ -46,6 +58,7 @@ class Observation:
     odometry: Odometry
     inputs: Inputs
     risen: frozenset[str] = frozenset()
+    odometry_epoch: int = 0
 
 
 @dataclass(frozen=True)
@@ -60,14 +73,20 @@ class Commands:
 class Controller(Protocol):
     """A cell's logic. It does no I/O and reads no clock."""
 
-    def start(self, now: int, observation: Observation) -> None:
-        """Called on arming, with the machine at rest. Nothing planned earlier may run after this."""
+    def start(self, now: int, observation: Observation) -> str | None:
+        """Called on arming, with the machine at rest. Nothing planned earlier may run after this.
+
+        Gives a reason if the job cannot begin from here.
+        """
 
     def step(self, now: int, observation: Observation) -> tuple[Commands, list[Event]]: ...
 
 
 class Interlock(Protocol):
     """A cell's limits, which the guard enforces whatever its controller asks."""
+
+    def hear(self, reading: Tracks | Joints | Odometry | Inputs) -> None:
+        """Called with every reading, armed or not."""
 
     def objection(self, now: int, observation: Observation) -> str | None:
         """Why the machine may not be armed as it stands."""

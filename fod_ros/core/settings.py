@@ -78,7 +78,8 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
         return f"'{key}' is missing."
     if error["type"] == "value_error":
         return f"{key and f'{key}: '}{error['ctx']['error']}"
-    return f"'{key}' is {error['input']!r:.60}. {error['msg']}."
+    units = " (lengths are in metres and angles in radians)" if error["type"] == "less_than_equal" else ""
+    return f"'{key}' is {error['input']!r:.60}. {error['msg']}{units}."
 
 
 def scalars(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, bool | int | float | str]]:

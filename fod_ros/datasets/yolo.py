@@ -1,6 +1,6 @@
 """The YOLO layout: a data.yaml, photos under images/, and a text file for each under labels/."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from fod_ros.core.errors import InputError, choices
 from fod_ros.core.files import read_text, read_yaml
 from fod_ros.core.types import Array
 from fod_ros.datasets.labelled import Dataset, Sample
-from fod_ros.perception.photos import find_photos
+from fod_ros.perception.photos import PHOTO_SUFFIXES, find_photos
 
 # Simulator renders are named so; a model that saw objects in nothing else may not drive a real machine.
 RENDERED_MARK = "fod_render_"
@@ -36,11 +36,13 @@ def read_dataset(path: Path, splits: Sequence[str]) -> Dataset:
         entries = content[split] if isinstance(content[split], list) else [content[split]]
         photos = [photo for entry in entries for photo in _photos(root, str(entry), index)]
         found[split] = [_sample(photo, len(classes), problems) for photo in photos]
+        for folder, beside in {label_file(photo).parent: photo.parent for photo in photos}.items():
+            problems += _misfits(folder, beside, classes)
         if not problems and not any(len(sample.boxes) for sample in found[split]):
             raise InputError(f"No '{split}' photo of {index} has a box. Labels belong in {label_file(photos[0])}.")
     if problems:
         listed = "\n".join(problems[:_PROBLEMS_SHOWN])
-        raise InputError(f"{len(problems)} label lines cannot be read. Correct or delete them:\n{listed}")
+        raise InputError(f"The labels have {len(problems)} problems. Correct them:\n{listed}")
     return Dataset(classes, found)
 
 
@@ -55,6 +57,9 @@ def _class_names(names: Any, index: Path) -> tuple[str, ...]:
 
 def _photos(root: Path, entry: str, index: Path) -> list[Path]:
     place = root / entry.replace("\\", "/")
+    if not place.exists() and entry.startswith("../"):
+        # Roboflow writes its paths so, though the folders lie beside data.yaml.
+        place = root / entry.removeprefix("../")
     if place.is_file():
         lines = (line.strip().replace("\\", "/") for line in read_text(place).splitlines())
         photos = [place.parent / line for line in lines if line]
@@ -71,6 +76,20 @@ def label_file(photo: Path) -> Path:
         if folder.name == "images" and folder.with_name("labels").is_dir():
             return (folder.with_name("labels") / photo.relative_to(folder)).with_suffix(".txt")
     return photo.with_suffix(".txt")
+
+
+def _misfits(labels: Path, photos: Path, classes: tuple[str, ...]) -> Iterator[str]:
+    """Labels that would otherwise be passed over, or read as the wrong class, without a word."""
+    names = {path.name: path.stem for path in photos.glob("*") if path.suffix.lower() in PHOTO_SUFFIXES}
+    wanted = {key.lower(): f"{stem}.txt" for name, stem in names.items() for key in (name, stem)}
+    expected = set(wanted.values())
+    for path in sorted(labels.glob("*.[tT][xX][tT]")):
+        if path.name == "classes.txt":
+            listed = tuple(line.strip() for line in read_text(path).strip().splitlines())
+            if any(name in classes and classes.index(name) != number for number, name in enumerate(listed)):
+                yield f"{path}: it numbers the classes as {list(listed)}, but 'names' has {list(classes)}"
+        elif path.name not in expected and (name := wanted.get(path.stem.lower())):
+            yield f"{path}: rename it to {name}, or its photo counts as a background"
 
 
 def _sample(photo: Path, class_count: int, problems: list[str]) -> Sample:

@@ -30,14 +30,16 @@ def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
         raise InputError(f"{path} must be one tree of links, but its roots are {sorted(roots)}. Check its joints.")
     (root,) = roots
 
-    if root != base and base not in links:
+    if base in links and arm.mount == Mount():
+        _keep_only_below(robot, base)
+        if arm.tip not in (link.get("name") for link in robot.findall("link")):
+            raise InputError(f"In {path}, arm.tip '{arm.tip}' does not hang from frames.base '{base}'. Set arm.mount.")
+    else:
+        # Many arms call their own foot base_link, as the platform that carries them does.
+        for named in (*robot.findall("link"), *robot.findall("joint/parent"), *robot.findall("joint/child")):
+            named.attrib = {key: f"arm_{base}" if value == base else value for key, value in named.attrib.items()}
         SubElement(robot, "link", name=base)
-        _fix(robot, base, root, arm.mount)
-    elif root != base or arm.mount != Mount():
-        raise InputError(
-            f"{path} has its own link '{base}', which is also frames.base, so the arm cannot be mounted on that. "
-            "Set frames.base to the platform's own frame, under another name."
-        )
+        _fix(robot, base, f"arm_{base}" if root == base else root, arm.mount)
     SubElement(robot, "link", name=TOOL_FRAME)
     _fix(robot, arm.tip, TOOL_FRAME, Mount(xyz=arm.tool_offset))
     if camera.mount:
@@ -46,6 +48,33 @@ def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
         SubElement(robot, "link", name=camera.frame)
         _fix(robot, base, camera.frame, camera.mount)
     return ElementTree.tostring(robot, encoding="unicode")
+
+
+def link_of(joint: Element, end: str) -> str:
+    """The name of a joint's 'parent' or 'child'."""
+    return next((part.get("link", "") for part in joint.findall(end)), "")
+
+
+def chain_to_tool(robot: Element) -> list[Element]:
+    """The joints from the base to the tool, fixed ones included."""
+    by_child = {link_of(joint, "child"): joint for joint in robot.findall("joint")}
+    chain, link = list[Element](), TOOL_FRAME
+    while link in by_child:
+        chain.insert(0, by_child.pop(link))
+        link = link_of(chain[0], "parent")
+    return chain
+
+
+def _keep_only_below(robot: Element, top: str) -> None:
+    kept, joints = {top}, robot.findall("joint")
+    while children := {link_of(joint, "child") for joint in joints if link_of(joint, "parent") in kept} - kept:
+        kept |= children
+    for joint in joints:
+        if link_of(joint, "parent") not in kept:
+            robot.remove(joint)
+    for link in robot.findall("link"):
+        if link.get("name") not in kept:
+            robot.remove(link)
 
 
 def _fix(robot: Element, parent: str, child: str, mount: Mount) -> None:

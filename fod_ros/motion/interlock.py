@@ -1,10 +1,13 @@
 """The guard's rules for an arm and for a platform."""
 
+from collections import deque
+
 import numpy as np
 
 from fod_ros.core.events import Event
 from fod_ros.core.machine import Joints, Odometry
-from fod_ros.core.trajectory import Trajectory, knot_at
+from fod_ros.core.trajectory import KNOT, KNOT_SECONDS, Trajectory, knot_at
+from fod_ros.core.transforms import apply, invert
 from fod_ros.core.types import SECOND
 from fod_ros.motion.arm import HORIZON, LEAD, Arm
 from fod_ros.motion.planning import braked
@@ -13,8 +16,11 @@ _SETTLE_KNOTS = 10
 _START_TOLERANCE = 0.02
 _STANDING = 0.02
 _ZERO_SPEED_FOR = SECOND // 2
-_ODOMETRY_JUMP = 0.05
-_ODOMETRY_TURN = 0.1
+_STILL = 0.005
+# The platform's shortfall is summed over about this long, in s; it may be this much, in m, plus this long's travel.
+_SHORTFALL_MEMORY = 3.0
+_SHORTFALL_ALLOWED = 0.05
+_DRIVE_LAG = 0.3
 
 
 class ArmInterlock:
@@ -22,12 +28,24 @@ class ArmInterlock:
         self._arm = arm
         self._running: Trajectory | None = None
         self._stopping = True
+        self._astray = False
+        self._recent: deque[Joints] = deque(maxlen=2)
+        self._last_moved: Joints | None = None
+
+    def hear(self, joints: Joints) -> None:
+        if not self._recent or abs(joints.stamp - self._recent[-1].stamp) >= KNOT // 2:
+            self._recent.append(joints)
+        moved = self._last_moved
+        if moved is None or joints.stamp < moved.stamp or np.abs(joints.positions - moved.positions).max() > _STILL:
+            self._last_moved = joints
 
     def objection(self, now: int, joints: Joints) -> str | None:
         if self._running and knot_at(now) < self._running.last + _SETTLE_KNOTS:
             return "The arm is still stopping. Try again in a second."
+        if knot_at(joints.stamp - (self._last_moved or joints).stamp) < _SETTLE_KNOTS:
+            return "The arm is moving. Let it come to rest."
         # It may be moved by hand from here on.
-        self._running = None
+        self._running, self._astray = None, False
         problem = self._arm.breach(Trajectory.at_rest(0, joints.positions))
         return problem and f"As it stands, {problem}. Move the arm clear by hand."
 
@@ -38,6 +56,7 @@ class ArmInterlock:
         errors = np.abs(joints.positions - self._running.between(knot, knot + 1).positions).min(axis=0)
         if errors.max() <= self._arm.config.max_following_error:
             return None
+        self._astray = True
         return Event(
             "arm_not_following", now, f"'{self._arm.joint_names[errors.argmax()]}' is off by {errors.max():.2f}."
         )
@@ -66,11 +85,23 @@ class ArmInterlock:
         self._stopping = True
         if was_stopping or running is None or not clock_is_sound:
             return None
+        if self._astray:
+            self._astray, self._running = False, self._stop_where_it_is(knot)
+            return self._running
         stop = braked(running.between(knot, knot + LEAD), self._arm.usable_limits)
         if stop.last >= running.last or self._arm.breach(stop):
             return None
         self._running = stop
         return stop
+
+    def _stop_where_it_is(self, knot: int) -> Trajectory:
+        """Braking from the commanded state would push a blocked arm further, and make it leap when freed."""
+        earlier, latest, limits = self._recent[0], self._recent[-1], self._arm.usable_limits
+        velocity = (latest.positions - earlier.positions) * SECOND / max(latest.stamp - earlier.stamp, KNOT // 2)
+        stride = velocity.clip(-limits.velocity, limits.velocity) * KNOT_SECONDS
+        stop = braked(Trajectory(knot, latest.positions + np.arange(-1, 2)[:, None] * stride), limits)
+        stop = Trajectory.at_rest(knot, latest.positions) if self._arm.breach(stop) else stop
+        return stop.between(knot, max(stop.last, knot + LEAD))
 
 
 class PlatformInterlock:
@@ -78,25 +109,29 @@ class PlatformInterlock:
         self._max_speed = max_speed
         self._driven_at: int | None = None
         self._previous: Odometry | None = None
+        self._commanded = self._shortfall = 0.0
 
     def objection(self, odometry: Odometry) -> str | None:
-        self._previous = odometry
+        self._previous, self._commanded, self._shortfall = odometry, 0.0, 0.0
         return "The platform is moving. Stop it first." if abs(odometry.speed) > _STANDING else None
 
     def watch(self, now: int, odometry: Odometry) -> Event | None:
         previous, self._previous = self._previous or odometry, odometry
-        elapsed = abs(odometry.stamp - previous.stamp) / SECOND
-        moved = np.linalg.norm(odometry.pose[:3, 3] - previous.pose[:3, 3])
-        turned = np.linalg.norm(odometry.pose[:3, 0] - previous.pose[:3, 0])
-        if moved > _ODOMETRY_JUMP + 2 * self._max_speed * elapsed or turned > _ODOMETRY_TURN + elapsed:
-            return Event("odometry_jumped", now, f"It moved {moved:.2f} m and {turned:.2f} rad in {elapsed:.3f} s.")
-        return None
+        elapsed = max(0, odometry.stamp - previous.stamp) / SECOND
+        driven = apply(invert(previous.pose), odometry.pose[:3, 3])[0]
+        self._shortfall = self._shortfall * np.exp(-elapsed / _SHORTFALL_MEMORY) + self._commanded * elapsed - driven
+        if abs(self._shortfall) <= _SHORTFALL_ALLOWED + _DRIVE_LAG * self._max_speed:
+            return None
+        side = "behind" if self._shortfall > 0 else "ahead of"
+        return Event(
+            "platform_not_following", now, f"Its odometry is {abs(self._shortfall):.2f} m {side} its commands."
+        )
 
     def problem(self, speed: float) -> str | None:
         return None if 0 <= speed <= self._max_speed else f"the speed {speed} m/s is outside 0 to {self._max_speed}"
 
-    def sent(self, now: int) -> None:
-        self._driven_at = now
+    def sent(self, now: int, speed: float) -> None:
+        self._driven_at, self._commanded = now, speed
 
     def stop(self, now: int) -> float | None:
         """Zero for a moment, then silence, so that someone else can drive a disarmed platform."""

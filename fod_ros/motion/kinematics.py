@@ -9,7 +9,7 @@ import pinocchio
 
 from fod_ros.core.errors import InputError
 from fod_ros.core.types import Array
-from fod_ros.motion.description import TOOL_FRAME
+from fod_ros.motion.description import TOOL_FRAME, chain_to_tool, link_of
 
 _ITERATIONS = 60
 _REACHED = 2e-4
@@ -34,8 +34,9 @@ class Kinematics:
             limit = ElementTree.SubElement(joint, "limit", effort="0", velocity="0") if limit is None else limit
             limit.attrib.update(lower=str(-2 * np.pi), upper=str(2 * np.pi))
         whole = _parse(ElementTree.tostring(robot, encoding="unicode"))
-        chain = list(whole.supports[whole.frames[whole.getFrameId(TOOL_FRAME)].parentJoint])
-        others = [index for index in range(whole.njoints) if index not in chain]
+        chain = chain_to_tool(robot)
+        in_chain = {joint.get("name") for joint in chain}
+        others = [index for index in range(1, whole.njoints) if whole.names[index] not in in_chain]
         self._model = pinocchio.buildReducedModel(whole, others, pinocchio.neutral(whole))
         self._data = self._model.createData()
         self._tool = self._model.getFrameId(TOOL_FRAME)
@@ -51,8 +52,7 @@ class Kinematics:
         self._axis = tool_axis / np.linalg.norm(tool_axis)
         self.lower, self.upper = self._model.lowerPositionLimit.copy(), self._model.upperPositionLimit.copy()
         self.max_velocity = np.where(self._model.velocityLimit > 0, self._model.velocityLimit, np.inf)
-        tool = self._model.frames[self._tool]
-        self._tip = self._model.frames[tool.parentFrame].parentFrame
+        self._tip = self._model.getFrameId(link_of(chain[-1], "parent"), pinocchio.FrameType.BODY)
 
     def tool(self, joints: Array) -> tuple[Array, Array]:
         """The tool's position and the direction in which it points, in the base frame."""
@@ -64,12 +64,11 @@ class Kinematics:
         """For each posture, the corners of the arm: each joint, the tip link and the tool."""
         model, data = self._model, self._data
         corners = np.empty((len(postures), len(self.joint_names) + 2, 3))
-        # These are views, which each call refreshes.
-        views = [data.oMi[index].translation for index in range(1, model.njoints)]
-        views += [data.oMf[frame].translation for frame in (self._tip, self._tool)]
+        at_joints, at_frames, indices = data.oMi, data.oMf, range(1, model.njoints)
         for row, joints in zip(corners, postures, strict=True):
             pinocchio.framesForwardKinematics(model, data, joints)
-            row[:] = views
+            row[:-2] = [at_joints[index].translation for index in indices]
+            row[-2:] = at_frames[self._tip].translation, at_frames[self._tool].translation
         return corners
 
     def reach(self, position: Array, direction: Array, home: Array, seed: Array | None = None) -> Array | None:

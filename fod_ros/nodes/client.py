@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import rclpy
@@ -21,8 +22,9 @@ def ask(service: str, namespace: str | None, subnet: bool) -> dict[str, Any]:
     rclpy.init(args=[])
     node = rclpy.create_node("fod_command", start_parameter_services=False, enable_rosout=False)
     try:
-        cells = _find_cells(node, None if namespace is None else "/" + namespace.strip("/"))
-        if len(cells) > 1 and service != "disarm":
+        cells: Iterable[str] = _find_cells(node, None if namespace is None else "/" + namespace.strip("/"))
+        # A stop goes to each cell the moment it is found.
+        if service != "disarm" and len(cells := sorted(cells)) > 1:
             raise InputError(f"Several cells are running. Choose one with --namespace: {', '.join(cells)}.")
         answers = [_call(node, cell, service) for cell in cells]
         return (
@@ -33,24 +35,22 @@ def ask(service: str, namespace: str | None, subnet: bool) -> dict[str, Any]:
         rclpy.try_shutdown()
 
 
-def _find_cells(node: Any, wanted: str | None) -> list[str]:
-    started = time.monotonic()
-    while True:
-        time.sleep(0.05)
+def _find_cells(node: Any, wanted: str | None) -> Iterator[str]:
+    started, found = time.monotonic(), set[str]()
+    while time.monotonic() - started < (_SETTLE_SECONDS if found and not wanted else _PATIENCE_SECONDS):
+        time.sleep(0.02)
         services = {name for name, kinds in node.get_service_names_and_types() if "std_srvs/srv/Trigger" in kinds}
         prefixes = [name.removesuffix("/disarm") for name in services if name.endswith("/disarm")]
-        cells = sorted(prefix or "/" for prefix in prefixes if {f"{prefix}/reset", f"{prefix}/status"} <= services)
-        waited = time.monotonic() - started
+        cells = {prefix or "/" for prefix in prefixes if {f"{prefix}/reset", f"{prefix}/status"} <= services}
         if wanted and wanted in cells:
-            return [wanted]
-        if cells and wanted is None and waited > _SETTLE_SECONDS:
-            return cells
-        if waited > _PATIENCE_SECONDS:
-            if cells:
-                raise InputError(f"No cell runs under {wanted}. {choices(wanted or '', cells)}")
-            raise InputError(
-                "No cell is running here. Start one with fod run, and check that ROS_DOMAIN_ID is the same."
-            )
+            yield wanted
+            return
+        yield from () if wanted else cells - found
+        found |= cells
+    if not found:
+        raise InputError("No cell is running here. Start one with fod run, and check that ROS_DOMAIN_ID is the same.")
+    if wanted:
+        raise InputError(f"No cell runs under {wanted}. {choices(wanted, found)}")
 
 
 def _call(node: Any, cell: str, service: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from fod_ros.core.errors import InputError
 from fod_ros.core.types import SECOND
@@ -25,9 +25,9 @@ class Inlet:
     def __init__(
         self, node: Node, kind: Any, topic: str, handle: Callable[[Any], None], depth: int, periodic: bool = True
     ) -> None:
-        self._node, self._kind, self._handle, self._depth, self._periodic = node, kind, handle, depth, periodic
+        self._node, self._kind, self._handle, self._periodic = node, kind, handle, periodic
         self._topic, self.topic = topic, node.resolve_topic_name(topic)
-        self._reliability = ReliabilityPolicy.RELIABLE
+        self._quality = QoSProfile(depth=depth)
         self._subscription = self._subscribe()
         self._received = self._dropped = self._skipped = self._stamp = 0
         self._gaps: deque[int] = deque(maxlen=15)
@@ -47,14 +47,19 @@ class Inlet:
         self._problem = problem
 
     def match_publishers(self) -> None:
-        """Reliable delivery saves large images, but hears nothing from a best-effort publisher."""
-        offered = [each.qos_profile.reliability for each in self._node.get_publishers_info_by_topic(self.topic)]
-        wanted = (
-            ReliabilityPolicy.BEST_EFFORT if ReliabilityPolicy.BEST_EFFORT in offered else ReliabilityPolicy.RELIABLE
-        )
-        if offered and wanted != self._reliability:
+        """Reliable delivery saves large images, but hears nothing from a best-effort publisher.
+
+        What is said only once may be latched. Anything periodic is wanted only fresh.
+        """
+        offered = [each.qos_profile for each in self._node.get_publishers_info_by_topic(self.topic)]
+        wanted = QoSProfile(depth=self._quality.depth)
+        if any(each.reliability == ReliabilityPolicy.BEST_EFFORT for each in offered):
+            wanted.reliability = ReliabilityPolicy.BEST_EFFORT
+        if not self._periodic and all(each.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in offered):
+            wanted.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        if offered and wanted != self._quality:
             self._node.destroy_subscription(self._subscription)
-            self._reliability, self._heard_at = wanted, time.monotonic()
+            self._quality, self._heard_at = wanted, time.monotonic()
             self._subscription = self._subscribe()
 
     def status(self) -> DiagnosticStatus:
@@ -84,8 +89,7 @@ class Inlet:
         return diagnostic(f"{self._node.get_fully_qualified_name()}: {self.topic}", level, problem or "OK", values)
 
     def _subscribe(self) -> Any:
-        quality = QoSProfile(depth=self._depth, reliability=self._reliability)
-        return self._node.create_subscription(self._kind, self._topic, self._receive, quality)
+        return self._node.create_subscription(self._kind, self._topic, self._receive, self._quality)
 
     def _receive(self, message: Any) -> None:
         self._received, self._heard_at = self._received + 1, time.monotonic()

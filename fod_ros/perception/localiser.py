@@ -11,8 +11,10 @@ from fod_ros.perception.depth import locate_by_depth, metres_per_unit
 from fod_ros.perception.tracker import Sightings, Tracker
 
 _PROBES = np.array([(0, 0, 0), (-0.3, 0, 0), (0.3, 0, 0), (0, -0.3, 0), (0, 0.3, 0)])
-# A camera that seems to move faster than this, in m/s, has had its odometry reset.
-_FASTEST_CAMERA = 5.0
+# A camera this far from where its last motion would put it, in m or rad, has had its odometry reset.
+_JUMP_METRES = 0.03
+_JUMP_RADIANS = 0.08
+_LEAST_DEPTH_READINGS = 0.005
 _LOOSE_BOX = 0.9
 
 
@@ -21,6 +23,7 @@ class Localiser:
         self._config = config
         self._tracker = Tracker(config.tracker, config.frames.fixed)
         self._previous: tuple[int, Array] | None = None
+        self._rate: Array | None = None
         self.transforms = TransformHistory()
         if config.camera.mount:
             self.transforms.add(config.frames.base, config.camera.frame, config.camera.mount.pose)
@@ -29,6 +32,9 @@ class Localiser:
         """Raises InputError, and changes nothing, for a frame that cannot be used."""
         pose = self.transforms.lookup(self._config.frames.fixed, found.frame_id, found.stamp)
         points = locate_by_depth(found.boxes, depth, camera)
+        sparse = depth[::8, ::8]
+        if np.mean((sparse > 0) & (sparse < 65535)) < _LEAST_DEPTH_READINGS:
+            raise InputError("The depth image has no readings. Check the camera's lens and its projector.")
         self._follow(found.stamp, pose)
         ranges = np.linalg.norm(points.xyz, axis=1)
         usable = (ranges >= self._config.camera.min_range) & (ranges <= self._config.camera.max_range)
@@ -50,9 +56,13 @@ class Localiser:
             elapsed = (stamp - self._previous[0]) / SECOND
             if -1 < elapsed <= 0:
                 raise InputError("An image repeats an earlier one's stamp or precedes it. Check the camera's clock.")
-            if np.linalg.norm(pose[:3, 3] - self._previous[1]) > _FASTEST_CAMERA * elapsed:
-                self._tracker.clear()
-        self._previous = (stamp, pose[:3, 3])
+            change = (pose - self._previous[1])[:3]
+            if self._rate is not None:
+                *turned, moved = np.linalg.norm(change - self._rate * elapsed, axis=0)
+                if elapsed < 0 or moved > _JUMP_METRES or max(turned) > _JUMP_RADIANS:
+                    self._tracker.clear()
+            self._rate = change / elapsed
+        self._previous = (stamp, pose)
 
 
 def _in_plain_view(centres: Array, size: Array, depth: Array, camera: Camera) -> Array:

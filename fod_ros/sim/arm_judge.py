@@ -1,4 +1,4 @@
-"""Counts an arm's broken limits from what the simulator saw it do, using none of the guard's code."""
+"""Counts an arm's broken limits from what the simulator saw it do, using none of the guard's checks."""
 
 from collections import Counter, deque
 from xml.etree import ElementTree
@@ -8,7 +8,7 @@ import numpy as np
 from fod_ros.core.transforms import apply, invert
 from fod_ros.core.types import Array
 from fod_ros.motion.config import ArmConfig
-from fod_ros.motion.description import TOOL_FRAME
+from fod_ros.motion.description import TOOL_FRAME, chain_to_tool, link_of
 from fod_ros.sim.scene import World
 
 _ROUNDING = 1.001
@@ -17,17 +17,10 @@ _ALONG_LINK = np.linspace(0, 1, 40)[:, None, None]
 
 class ArmJudge:
     def __init__(self, config: ArmConfig, description: str) -> None:
-        joints = ElementTree.fromstring(description).findall("joint")
-        by_child = {child.get("link"): joint for joint in joints for child in joint.findall("child")}
-        chain: list[tuple[str, ElementTree.Element]] = []
-        link = config.tip
-        while link in by_child:
-            if by_child[link].get("type") != "fixed":
-                chain.insert(0, (link, by_child[link]))
-            link = by_child[link].findall("parent")[0].get("link", "")
-        self.joint_names = [joint.get("name", "") for _, joint in chain]
-        self._links = [*(link for link, _ in chain), config.tip, TOOL_FRAME]
-        stated = [getattr(joint.find("limit"), "attrib", {}) for _, joint in chain]
+        chain = [joint for joint in chain_to_tool(ElementTree.fromstring(description)) if joint.get("type") != "fixed"]
+        self.joint_names = [joint.get("name", "") for joint in chain]
+        self._links = [*(link_of(joint, "child") for joint in chain), config.tip, TOOL_FRAME]
+        stated = [getattr(joint.find("limit"), "attrib", {}) for joint in chain]
         self._lower, self._upper = (
             np.array([float(limit.get(key, end)) for limit in stated])
             for key, end in (("lower", -np.inf), ("upper", np.inf))

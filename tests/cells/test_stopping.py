@@ -16,7 +16,6 @@ FAULTS = {
     "stale_odometry": (Odometry, lambda reading: None),
     "stale_inputs": (Inputs, lambda reading: None),
     "stop_circuit_open": (Inputs, lambda reading: replace(reading, values={"stop_circuit_closed": False})),
-    "arm_not_following": (Joints, lambda reading: replace(reading, positions=reading.positions + 0.3)),
     "odometry_jumped": (
         Odometry,
         lambda reading: replace(reading, pose=from_rpy((-1, 0, 0), (0, 0, 0)) @ reading.pose),
@@ -88,7 +87,46 @@ def test_hardware_does_not_arm_on_the_example_mount_or_a_model_from_simulation(c
         assert guard.state is State.DISARMED
         return guard.objection(0, 0)
 
-    measured = ["camera.mount.xyz=[0.421, 0.098, 0.652]"]
+    measured = ["camera.mount={xyz: [0.421, 0.098, 0.652], rpy: [-1.56, 0, 0.01]}"]
     assert "camera.mount" in objection([])
     assert "only in simulation" in objection(measured, simulated_only=True)
     assert "Nothing has arrived" in objection(measured)
+
+
+@pytest.mark.parametrize("scale", [0, -1, 3])
+def test_a_dead_reversed_or_racing_odometry_stops_the_platform_within_a_short_way(with_truth, scale):
+    def bend(reading, _):
+        if not isinstance(reading, Odometry):
+            return reading
+        return Odometry(reading.stamp, from_rpy((scale * reading.pose[0, 3], 0, 0), (0, 0, 0)), scale * reading.speed)
+
+    simulation = with_truth("sim.row.start=3", bend=bend)
+    assert simulation.run().fault.name == "platform_not_following"
+    assert_comes_to_rest(simulation, simulation.step, 0.75)
+    assert simulation.rig.scenario.platform.x < 0.25
+
+
+def test_a_blocked_arm_is_not_pushed_further(with_truth):
+    simulation = with_truth()
+    simulation.run(1.0)
+    arm = simulation.rig.scenario.arm
+    arm._max_velocity = 0
+    assert simulation.run().fault.name == "arm_not_following"
+    for _ in range(3):
+        simulation.step()
+    assert arm.reference == pytest.approx(arm.positions, abs=1e-6)
+
+
+def test_a_row_ends_at_its_length_though_the_platform_was_driven_by_hand_meanwhile(with_truth):
+    simulation = with_truth("sim.row.start=9", "platform={row_length: 2, max_speed: 0.6}")
+    platform, rig = simulation.rig.scenario.platform, simulation.rig
+    simulation.run(2.0)
+    simulation.guard.disarm(rig.now)
+    assert_comes_to_rest(simulation, simulation.step, 1.0)
+    while platform.x < 1.0:
+        rig.command_speed(0.3)
+        simulation.step()
+    assert_comes_to_rest(simulation, simulation.step, 1.0)
+    assert simulation.run().events[-1].name == "row_finished"
+    assert platform.x == pytest.approx(2.0, abs=0.02)
+    assert platform.speed < 0.01

@@ -56,6 +56,7 @@ def test_the_shipped_models_are_listed_and_small(fod):
     ("arguments", "cause"),
     [
         ("detect nowhere.jpg", "no nowhere.jpg"),
+        ("sim cotton_picker --seed x", "--seed"),
         ("detect .", "no photos"),
         ("eval --data .", "data.yaml"),
         ("sim coton_picker", "Did you mean 'cotton_picker'"),

@@ -22,7 +22,7 @@ class AlwaysGo:
     def stop(self, now, clock_is_sound):
         return STOP
 
-    start = objection = watch = vet = lambda *_: None
+    hear = start = objection = watch = vet = lambda *_: None
 
 
 class Bench:

@@ -74,3 +74,24 @@ def test_a_photo_is_turned_upright_by_its_exif_tag(tmp_path):
 def test_the_cotton_photos_have_their_stated_counts(shared_data):
     samples = read_dataset(shared_data / "cotton", ["val"]).splits["val"]
     assert (len(samples), sum(len(sample.boxes) for sample in samples)) == (115, 2577)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("background.TXT", "", "rename"),
+        ("background.png.txt", "", "rename"),
+        ("classes.txt", "矸石\ncoal\n", "numbers"),
+    ],
+)
+def test_labels_that_would_be_silently_misread_are_named(data, tmp_path, name, text, cause):
+    data("0 0.5 0.5 0.2 0.4")
+    (tmp_path / "labels" / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_dataset(tmp_path, ["val"])
+
+
+def test_roboflows_paths_are_understood(data, tmp_path):
+    data("0 0.5 0.5 0.2 0.4")
+    (tmp_path / "data.yaml").write_text("val: ../images\nnames: [coal]\n")
+    assert len(read_dataset(tmp_path, ["val"]).splits["val"]) == 2

@@ -52,6 +52,27 @@ def test_the_joints_found_put_the_nozzle_there_by_another_librarys_kinematics(ow
     assert arm.kinematics.skeletons(joints[None])[0, :5] == pytest.approx(np.array(corners))
 
 
+def test_a_urdf_may_be_mounted_or_may_hold_the_base_frame_below_its_root(build, own, tmp_path):
+    footprint = """<link name="foot"/><joint name="lift" type="fixed">
+        <parent link="foot"/><child link="base_link"/><origin xyz="0 0 0.5"/></joint></robot>"""
+    (tmp_path / "whole.urdf").write_text(
+        resources.find("cotton_picker", "urdf", ".urdf").read_text().replace("</robot>", footprint)
+    )
+    nozzle = own[0].kinematics.tool(own[0].home)[0]
+    for change, shift in ((f"arm.urdf={tmp_path / 'whole.urdf'}", 0), ("arm.mount.xyz=[0, 0, 0.1]", 0.1)):
+        assert build(change)[0].kinematics.tool(own[0].home)[0] - nozzle == pytest.approx([0, 0, shift])
+
+
+def test_an_arm_that_is_moving_is_not_armed(own):
+    interlock, objections = ArmInterlock(own[0]), []
+    for knot in range(40):
+        joints = Joints(knot * KNOT, own[0].home + 0.002 * min(knot, 20))
+        interlock.hear(joints)
+        objections.append(interlock.objection(joints.stamp, joints))
+    assert "moving" in objections[20]
+    assert objections[-1] is None
+
+
 def test_a_point_out_of_reach_has_no_joints(own):
     assert own[0].kinematics.reach(np.array([0, 1.3, 0.45]), np.array([0, 1.0, 0]), own[0].home) is None
 
@@ -84,7 +105,6 @@ def test_a_thin_keep_out_is_found_when_the_arm_is_clear_of_it_at_both_ends(build
         ("arm.home=[0, 1]", "a value for each"),
         ("arm.home=[0, 90, -135, 45]", "position limit"),
         ("arm.home=[0, 0, -1.5, 0]", "box 1"),
-        ("arm.mount.xyz=[0, 0, 1]", "frames.base"),
     ],
 )
 def test_a_misconfigured_arm_is_named(build, change, cause):

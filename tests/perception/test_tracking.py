@@ -99,6 +99,14 @@ def test_a_track_behind_a_leaf_is_kept():
     assert len([drive.frame(number, covered=number > 8) for number in range(90)][-1]) == 1
 
 
+def test_a_blind_depth_camera_is_not_taken_for_an_empty_row():
+    drive = Drive(speed=0.0)
+    drive.frame(0)
+    nothing = Detections(np.empty((0, 4)), np.empty(0), np.empty(0, int), 10**9 + 1, "eye")
+    with pytest.raises(InputError, match="no readings"):
+        drive.localiser.update(nothing, np.zeros((480, 640), np.uint16), drive.camera)
+
+
 def test_a_repeated_image_is_refused():
     drive = Drive(speed=0.0)
     drive.frame(0)
@@ -106,7 +114,8 @@ def test_a_repeated_image_is_refused():
         drive.frame(0)
 
 
-def test_tracks_are_forgotten_when_the_odometry_is_reset():
+@pytest.mark.parametrize(("frame", "jump"), [(9, 3.0), (9, 0.05), (70, 0.5)])
+def test_tracks_are_forgotten_when_the_odometry_is_reset(frame, jump):
     drive = Drive(speed=0.0)
     assert len([drive.frame(number) for number in range(8)][-1]) == 1
-    assert len(drive.frame(9, odometry_offset=3.0)) == 0
+    assert len(drive.frame(frame, odometry_offset=jump)) == 0

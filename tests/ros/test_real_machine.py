@@ -24,7 +24,10 @@ from fod_ros.wire import outgoing
 from tf2_msgs.msg import TFMessage
 
 # Patient watchdogs, so that a busy test machine is not taken for a dead driver.
-MEASURED = ("camera.mount.xyz=[0.421, 0.098, 0.652]", "guard={image_timeout: 3, feedback_timeout: 3}")
+MEASURED = (
+    "camera.mount={xyz: [0.421, 0.098, 0.652], rpy: [-1.56, 0, 0.01]}",
+    "guard={image_timeout: 3, feedback_timeout: 3}",
+)
 
 
 class Drivers:
@@ -132,3 +135,10 @@ def test_the_localiser_says_what_it_lacks_and_then_places_an_object_through_tf(b
     node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[mount]))
     bench.until(lambda: targets and len(targets[-1].ids), frame)
     assert list(targets[-1].xyz) == pytest.approx([2, 0.5, 1], abs=0.002)
+
+
+def test_a_calibration_that_was_latched_before_the_localiser_started_is_received(bench):
+    info = outgoing.camera_info(Camera.ideal(640, 480, 1.0), 1, "eye")
+    bench.node.create_publisher(CameraInfo, "camera/color/camera_info", LATCHED).publish(info)
+    bench.start(Graph("cotton_picker", sim=False), "localiser")
+    assert bench.until(lambda: bench.value("/localiser: /camera/color/camera_info", "received") == "1", seconds=40)

@@ -21,20 +21,22 @@ class PickerConfig(Settings):
     standoff: float = Field(0.04, gt=0, le=0.3, description="Length of the approach and of the retreat, m.")
     dwell: float = Field(0.22, gt=0, le=5, description="Time at the boll with suction on, s.")
     check_time: float = Field(0.12, gt=0, le=0.2, description="The boll must be sensed this soon after the dwell, s.")
-    min_size: float = Field(0.025, ge=0, description="Smaller objects are not bolls, m.")
-    max_size: float = Field(0.12, gt=0, description="Nor are larger ones, m.")
-    same_boll: float = Field(0.03, gt=0, description="A target this near an earlier pick is the same boll, m.")
+    min_size: float = Field(0.025, ge=0, le=1, description="Smaller objects are not bolls, m.")
+    max_size: float = Field(0.12, gt=0, le=1, description="Nor are larger ones, m.")
+    same_boll: float = Field(0.03, gt=0, le=0.5, description="A target this near an earlier pick is the same boll, m.")
 
     @model_validator(mode="after")
-    def _has_direction(self) -> "PickerConfig":
+    def _makes_sense(self) -> "PickerConfig":
         if not any(self.approach):
             raise ValueError("'approach' must be a direction, such as [0, 1, 0].")
+        if self.min_size >= self.max_size:
+            raise ValueError("min_size must be below max_size.")
         return self
 
 
 class PlatformConfig(Settings):
     max_speed: float = Field(ge=0, le=2, description="m/s. At 0 the platform stands.")
-    acceleration: float = Field(0.15, gt=0, description="m/s².")
+    acceleration: float = Field(0.15, gt=0, le=5, description="m/s².")
     row_length: float = Field(gt=0, description="The cell disarms after driving this far and picking what is left, m.")
 
 

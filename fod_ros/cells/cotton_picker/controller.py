@@ -13,7 +13,7 @@ from fod_ros.cells.cotton_picker.stroke import Course, Stroke, StrokePlanner
 from fod_ros.core.errors import InputError, choices
 from fod_ros.core.events import Event
 from fod_ros.core.machine import Commands, Observation
-from fod_ros.core.trajectory import KNOT, KNOT_SECONDS, knot_at
+from fod_ros.core.trajectory import KNOT, KNOT_SECONDS, Trajectory, knot_at
 from fod_ros.core.types import SECOND, Array, Tracks, nanoseconds
 from fod_ros.motion.arm import LEAD, Arm
 from fod_ros.motion.streaming import Streamer
@@ -54,18 +54,27 @@ class Picker:
         self._cycle = self._planner.long_stroke_seconds
         self._homeward = False
         self._events: list[Event] = []
-        self._now = 0
+        self._now = self._odometry_epoch = 0
 
-    def start(self, now: int, observation: Observation) -> None:
+    def start(self, now: int, observation: Observation) -> str | None:
+        if not self._planner.rest_at(Trajectory.at_rest(0, observation.joints.positions), self._arm.home):
+            return "No safe direct path leads from where the arm is to arm.home. Move it nearer by hand."
         for pick in self._picks:
             # Whether a stop came before or after the boll went is unknown, and twice is worse than never.
             if knot_at(self._now) + LEAD >= pick.stroke.arrival:
                 self._ledger.spend(pick.track_id, pick.place, TRIES)
         self._picks, self._setbacks, self._homeward = [], {}, False
+        same_frame, self._odometry_epoch = (
+            observation.odometry_epoch == self._odometry_epoch,
+            observation.odometry_epoch,
+        )
+        if not same_frame:
+            self._ledger, self._trusted_from = Ledger(self._config.picker.same_boll), None
         # A track from before this controller's time may be of a boll that its predecessor picked.
-        self._trusted_from = self._trusted_from or observation.tracks.stamp
+        self._trusted_from = min(self._trusted_from or observation.tracks.stamp, observation.tracks.stamp)
         self._streamer = Streamer(self._arm, knot_at(now), observation.joints.positions)
-        self._drive.start(now, observation.odometry)
+        self._drive.start(now, observation.odometry, same_frame)
+        return None
 
     def step(self, now: int, observation: Observation) -> tuple[Commands, list[Event]]:
         self._now, knot = now, knot_at(now)
@@ -146,7 +155,8 @@ class Picker:
             self._homeward = True
             if plan := self._planner.rest_at(self._streamer.committed(knot), self._arm.home):
                 self._streamer.follow(plan)
-        elif self._drive.at_row_end and not work_left:
+        elif self._drive.stopped_at_row_end and not work_left:
+            self._drive.finish_row()
             self._events.append(Event("row_finished", self._now))
 
     def _waiting(self, tracks: Tracks) -> tuple[Array, Array, Array]:

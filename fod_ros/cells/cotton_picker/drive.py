@@ -7,38 +7,52 @@ from fod_ros.core.machine import Odometry
 from fod_ros.core.transforms import apply, invert
 from fod_ros.core.types import SECOND, Array
 
+_AT_THE_END = 0.01
+
 
 class Drive:
     def __init__(self, config: PlatformConfig) -> None:
         self._config = config
-        self._driven = 0.0
+        self._left: float | None = None
         self._wanted = self._speed = 0.0
         self._now = 0
         self._odometry = Odometry(0, np.eye(4), 0.0)
 
     @property
-    def at_row_end(self) -> bool:
-        return self._driven >= self._config.row_length
+    def stopped_at_row_end(self) -> bool:
+        return not self._speed and not self._room
 
-    def start(self, now: int, odometry: Odometry) -> None:
-        """A row that was interrupted carries on; after a finished one, the next begins."""
-        self._driven = 0.0 if self.at_row_end else self._driven
+    def finish_row(self) -> None:
+        self._left = None
+
+    def start(self, now: int, odometry: Odometry, same_frame: bool) -> None:
+        """An interrupted row carries on, less what was driven by hand meanwhile. Otherwise a new one begins."""
+        if self._left is None:
+            self._left = self._config.row_length
+        elif same_frame:
+            self._left = min(self._left - self._advance(odometry), self._config.row_length)
         self._wanted = self._speed = 0.0
         self._now, self._odometry = now, odometry
 
     def update(self, now: int, odometry: Odometry) -> float:
         """The speed to command now."""
-        self._driven += float(apply(invert(self._odometry.pose), odometry.pose[:3, 3])[0])
+        self._left = (self._left or 0.0) - self._advance(odometry)
         change = self._config.acceleration * (now - self._now) / SECOND
-        wanted = 0.0 if self.at_row_end else self._wanted
-        self._speed = min(max(wanted, self._speed - change), self._speed + change)
+        self._wanted = min(self._wanted, (1.5 * self._config.acceleration * self._room) ** 0.5)
+        self._speed = min(max(self._wanted, self._speed - change), self._speed + change)
         self._now, self._odometry = now, odometry
         return self._speed
 
     def aim_for(self, speed: float) -> None:
-        left = max(0.0, self._config.row_length - self._driven)
         # Easing in over the last stretch keeps the stop from surprising a pick that is under way.
-        self._wanted = 0.0 if self.at_row_end else min(speed, self._config.max_speed, 0.01 + left / 1.5)
+        self._wanted = min(speed, self._config.max_speed, 0.04 + self._room / 1.5) if self._room else 0.0
+
+    @property
+    def _room(self) -> float:
+        return self._left if self._left and self._left > _AT_THE_END else 0.0
+
+    def _advance(self, odometry: Odometry) -> float:
+        return float(apply(invert(self._odometry.pose), odometry.pose[:3, 3])[0])
 
     def in_base(self, points: Array, time: int) -> Array:
         """Where points of the fixed frame will be in the base frame, as the speed ramps to the one aimed for."""
@@ -47,4 +61,6 @@ class Drive:
         ramp = min(max(ahead, 0.0), abs(change) / self._config.acceleration)
         travel = self._odometry.speed * (time - self._odometry.stamp) / SECOND
         travel += np.sign(change) * self._config.acceleration * ramp * (ahead - ramp / 2)
-        return np.asarray(apply(invert(self._odometry.pose), points) - (travel, 0, 0))
+        return np.asarray(
+            apply(invert(self._odometry.pose), points) - (min(travel, self._room + _AT_THE_END / 2), 0, 0)
+        )

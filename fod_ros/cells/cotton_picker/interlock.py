@@ -2,7 +2,7 @@
 
 from fod_ros.cells.cotton_picker.config import BOLL_SENSED, SUCTION, CottonConfig
 from fod_ros.core.events import Event
-from fod_ros.core.machine import Commands, Observation
+from fod_ros.core.machine import Commands, Joints, Observation
 from fod_ros.motion.arm import Arm
 from fod_ros.motion.interlock import ArmInterlock, PlatformInterlock
 
@@ -11,6 +11,10 @@ class PickerInterlock:
     def __init__(self, config: CottonConfig, arm: Arm) -> None:
         self._arm = ArmInterlock(arm)
         self._platform = PlatformInterlock(config.platform.max_speed)
+
+    def hear(self, reading: object) -> None:
+        if isinstance(reading, Joints):
+            self._arm.hear(reading)
 
     def objection(self, now: int, observation: Observation) -> str | None:
         if BOLL_SENSED not in observation.inputs.values:
@@ -28,7 +32,7 @@ class PickerInterlock:
             problem = f"the outputs must be just '{SUCTION}'"
         if problem:
             return Event("command_refused", now, f"Refused: {problem}.")
-        self._platform.sent(now)
+        self._platform.sent(now, commands.speed or 0.0)
         if commands.trajectory:
             self._arm.sent(commands.trajectory)
         return None
