@@ -10,6 +10,7 @@ from faster_coco_eval import COCO, COCOeval_faster
 from fod_ros.core.types import Array, Detections
 from fod_ros.datasets.labelled import Sample
 from fod_ros.perception.photos import read_photo
+from fod_ros.perception.suppression import iou
 
 # AP needs the whole curve, so detectors are scored down to this confidence.
 FLOOR_CONFIDENCE = 0.005
@@ -58,16 +59,6 @@ def score(truths: Sequence[Detections], found: Sequence[Detections]) -> Scores:
     order = np.argsort(-confidences, kind="stable")
     ap50, ap = _average_precision(truths, found) if len(hits) else (0.0, 0.0)
     return Scores(ap50, ap, len(truths), sum(map(len, truths)), confidences[order], hits[order])
-
-
-def iou(first: Array, second: Array) -> Array:
-    """Intersection over union of every pair of corner boxes."""
-    low = np.maximum(first[:, None, :2], second[None, :, :2])
-    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    shared = (high - low).clip(0).prod(axis=2)
-    areas = [(boxes[:, 2:] - boxes[:, :2]).prod(axis=1) for boxes in (first, second)]
-    ratio: Array = shared / np.maximum(areas[0][:, None] + areas[1] - shared, 1e-9)
-    return ratio
 
 
 def _hits(truth: Detections, found: Detections) -> Array:

@@ -15,6 +15,7 @@ import nncf
 import numpy as np
 import onnx
 import torch
+from nncf.quantization.advanced_parameters import QuantizationParameters
 from torch import Tensor, nn
 
 from fod_ros import __version__
@@ -127,7 +128,11 @@ def _quantise(model: onnx.ModelProto, inputs: Sequence[Array]) -> onnx.ModelProt
             nncf.Dataset([{INPUT_NAME: image} for image in inputs]),
             subset_size=len(inputs),
             preset=nncf.QuantizationPreset.MIXED,
-            ignored_scope=nncf.IgnoredScope(names=decoding, validate=False),
+            ignored_scope=nncf.Scope(names=decoding, validate=False),
+            # ONNX Runtime's integer kernels take only one scale for each activation.
+            advanced_parameters=nncf.AdvancedQuantizationParameters(
+                activations_quantization_params=QuantizationParameters(per_channel=False)
+            ),
         )
     return quantised
 

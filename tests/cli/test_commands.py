@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fod_ros.core import resources
-from fod_ros.datasets.metrics import iou
+from fod_ros.perception.suppression import iou
 
 
 def test_a_folder_is_detected_whole_though_one_photo_is_broken(fod, tmp_path, renders):

@@ -9,9 +9,10 @@ import onnx
 import pytest
 
 from fod_ros import Detector, InputError
-from fod_ros.datasets.metrics import iou, score
+from fod_ros.datasets.metrics import score
 from fod_ros.perception.foliage import green_shares
 from fod_ros.perception.model_file import twin
+from fod_ros.perception.suppression import iou
 
 
 def test_the_shipped_model_finds_rendered_bolls(detector, renders):

@@ -9,10 +9,10 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from fod_ros import Detector, msg
-from fod_ros.datasets.metrics import iou
 from fod_ros.datasets.yolo import read_dataset
 from fod_ros.nodes.graph import Graph
 from fod_ros.perception.photos import read_photo
+from fod_ros.perception.suppression import iou
 from fod_ros.wire import incoming, outgoing
 
 TOPIC = "/camera/color/image_raw"
