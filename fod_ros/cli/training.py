@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from fod_ros.datasets.labelled import Dataset
     from fod_ros.training.checkpoint import Checkpoint
 
-CHECKPOINT = "checkpoint.safetensors"
 _ARCHITECTURES = ("fodnet",)
 _DEVICES = ("auto", "cpu", "cuda")
 _DEFAULT_MINUTES = 30.0
@@ -27,6 +26,9 @@ def train(
     seed: Annotated[int, typer.Option(min=0)] = 0,
     assignments: Assignments = None,
     resume: Annotated[Path | None, typer.Option(help="Carry on the run in this folder, with its own settings.")] = None,
+    start: Annotated[
+        Path | None, typer.Option("--from", help="Begin with an earlier run's weights and settings.")
+    ] = None,
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
     threads: Annotated[int | None, typer.Option(min=1, help="CPU threads. Default: all cores.")] = None,
     as_json: AsJson = False,
@@ -35,42 +37,46 @@ def train(
     for given, valid in ((arch, _ARCHITECTURES), (device, _DEVICES)):
         if given not in valid:
             raise InputError(f"There is no '{given}'. {choices(given, valid)}")
-    if resume and (out or minutes or steps or assignments):
-        raise InputError("A resumed run keeps its settings. Leave out --out, --minutes, --steps and --set.")
+    if resume and (out or minutes or steps or assignments or start):
+        raise InputError("A resumed run keeps its settings. Leave out --out, --minutes, --steps, --set and --from.")
     out = resume or out or run_folder("train")
-    if not resume and (out / CHECKPOINT).exists():
-        raise InputError(f"{out} already holds a run. Carry it on with --resume {out}, or name another --out.")
 
     from fod_ros.core.settings import changed
     from fod_ros.datasets.yolo import read_dataset
-    from fod_ros.training.checkpoint import Checkpoint, Run
+    from fod_ros.training.checkpoint import FILE_NAME, Checkpoint, Run
     from fod_ros.training.fodnet import Spec
     from fod_ros.training.recipe import recipe_for
     from fod_ros.training.trainer import Trainer, limit_threads
 
+    if not resume and (out / FILE_NAME).exists():
+        raise InputError(f"{out} already holds a run. Carry it on with --resume {out}, or name another --out.")
     if threads:
         limit_threads(threads)
-    stored = Checkpoint.load(out / CHECKPOINT) if resume else None
+    stored = Checkpoint.load(out / FILE_NAME) if resume else None
     if stored:
         run, dataset = stored.run, _data_of(stored, data)
     elif data:
-        dataset = read_dataset(data, ("train", "val"))
-        recipe = changed(recipe_for(dataset.splits["train"]), assignments or ())
+        earlier = Checkpoint.load(start) if start else None
+        dataset = _data_of(earlier, data) if earlier else read_dataset(data, ("train", "val"))
+        recipe = changed(earlier.run.recipe if earlier else recipe_for(dataset.splits["train"]), assignments or ())
         spec = Spec(classes=dataset.classes, input_size=recipe.input_size, stride=recipe.stride, width=recipe.width)
         minutes = minutes or (None if steps else _DEFAULT_MINUTES)
         run = Run(spec=spec, recipe=recipe, data=str(data.absolute()), seed=seed, minutes=minutes, steps=steps)
+        if earlier:
+            stored = earlier.as_start_of(run)
+            run = stored.run
     else:
         raise InputError("Give --data to start a run, or --resume to carry one on.")
     with progress_bar("Checking photos") as progress:
         dataset.check_photos(progress)
     trainer = Trainer(run, dataset.splits["train"], device, stored)
-    trainer.checkpoint().save(out / CHECKPOINT)
+    trainer.checkpoint().save(out / FILE_NAME)
     tell(
         f"Training on {trainer.device} at input {run.spec.input_size}, stride {run.spec.stride}. "
         f"If stopped: fod train --resume {out}"
     )
     with progress_bar("Training") as progress:
-        finished = trainer.train(out / CHECKPOINT, lambda done, loss: progress(done, f"loss {loss:.3f}"))
+        finished = trainer.train(out / FILE_NAME, lambda done, loss: progress(done, f"loss {loss:.3f}"))
     _export(finished, dataset, out / "model.onnx", as_json)
 
 
@@ -85,9 +91,10 @@ def export(
 
     if out and out.exists():
         raise InputError(f"{out} exists, and a model is never overwritten. Name another file, or delete that one.")
-    path = run / CHECKPOINT if run.is_dir() else run
-    checkpoint = Checkpoint.load(path)
-    _export(checkpoint, _data_of(checkpoint, data), out or path.with_name("model.onnx"), as_json)
+    checkpoint = Checkpoint.load(run)
+    _export(
+        checkpoint, _data_of(checkpoint, data), out or (run if run.is_dir() else run.parent) / "model.onnx", as_json
+    )
 
 
 def _data_of(checkpoint: "Checkpoint", moved_to: Path | None) -> "Dataset":

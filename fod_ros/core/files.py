@@ -58,7 +58,8 @@ def parse_yaml(text: str, source: str) -> Any:
         return yaml.load(text, _StrictLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{source}{line}: {error.problem}. Fix the YAML there.") from None
+        remedy = "Fix the YAML there; it takes plain spaces, not tabs or non-breaking ones."
+        raise InputError(f"{source}{line}: {error.problem}. {remedy}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{source} is not YAML text: {error}") from None
 

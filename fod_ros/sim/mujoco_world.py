@@ -79,8 +79,8 @@ class MujocoWorld:
 
     def overview(self) -> Array:
         camera = mujoco.MjvCamera()
-        camera.lookat[:] = self._base[:3, 3] + (0.25, 0.3, 0.55)
-        camera.distance, camera.azimuth, camera.elevation = 2.0, 42, -20
+        camera.lookat[:] = self._base[:3, 3] + (0.15, 0.3, 0.52)
+        camera.distance, camera.azimuth, camera.elevation = 2.0, 122, -22
         return self._render(camera, *_OVERVIEW_SIZE, self._base[0, 3], reach=8.0)[0]
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from fod_ros.training.fodnet import FodNet, Spec
 from fod_ros.training.recipe import Recipe
 
 FORMAT_VERSION = 1
+FILE_NAME = "checkpoint.safetensors"
 
 
 class Run(BaseModel):
@@ -26,6 +27,7 @@ class Run(BaseModel):
     seed: int
     minutes: float | None
     steps: int | None
+    earlier_steps: int = 0
     step: int = 0
     seconds: float = 0.0
 
@@ -52,12 +54,22 @@ class Checkpoint:
         network.load_state_dict(self.group("average"))
         return network.eval()
 
+    def as_start_of(self, run: Run) -> "Checkpoint":
+        """A new run's first checkpoint, with this one's averaged weights and a fresh optimiser."""
+        if run.spec.model_copy(update={"input_size": self.run.spec.input_size}) != self.run.spec:
+            raise InputError("--from keeps a network's stride and width. Leave them out of --set.")
+        weights = self.group("average")
+        tensors = {f"{group}/{name}": value for group in ("network", "average") for name, value in weights.items()}
+        return Checkpoint(run.model_copy(update={"earlier_steps": self.run.earlier_steps + self.run.step}), tensors)
+
     def save(self, path: Path) -> None:
         tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in self.tensors.items()}
         write_atomically(path, save(tensors, {"run": self.run.model_dump_json()}))
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
+        """Takes the file, or its run's folder."""
+        path = path / FILE_NAME if path.is_dir() else path
         try:
             with safe_open(path, "pt") as stored:
                 run = Run.model_validate_json((stored.metadata() or {}).get("run", ""))

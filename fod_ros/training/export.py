@@ -77,7 +77,7 @@ def export(checkpoint: Checkpoint, data: Dataset, path: Path) -> Exported:
         provenance={
             "fod_ros": __version__,
             "training_photos": len({sample.photo for sample in training}),
-            **run.model_dump(include={"recipe", "seed", "step"}),
+            **run.model_dump(include={"recipe", "seed", "step", "earlier_steps"}),
         },
     )
     scores: dict[Precision, Scores] = {}

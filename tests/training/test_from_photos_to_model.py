@@ -51,6 +51,8 @@ def test_a_folder_of_photos_becomes_a_model_that_finds_its_classes(fod, tmp_path
     assert min(scored["metrics"]["ap50"], scored["metrics"]["recall"]) >= 0.85
 
     assert "--resume" in fod("train", "--data", "shapes", "--out", "run", status=2)["error"]
+    tuned = fod("train", "--data", "shapes", "--from", "run", "--steps", 2, "--out", "tuned", "--threads", 1)
+    assert tuned["ap50"]["float"] > 0.8
     fod("export", "run", "--out", "again.onnx")
     info = Detector(tmp_path / "again.onnx").info
     assert (info.classes, info.simulated_only) == (("disc", "square"), True)
