@@ -68,7 +68,7 @@ def main() -> None:
         "fodnet": lambda: ours(model),
         "fodnet_bare_network": lambda: our_bare_network(model, frames[0]),
         "yolo26n_openvino_int8": lambda: yolo26n(True, (480, 640), frames),
-        "yolo26n_openvino_int8_at_576": lambda: yolo26n(True, (448, 576), frames),
+        "yolo26n_openvino_int8_at_544": lambda: yolo26n(True, (416, 544), frames),
         "yolo26n_pytorch": lambda: yolo26n(False, (480, 640), frames),
     }[name]()
     for _ in sys.stdin:

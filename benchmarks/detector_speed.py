@@ -12,7 +12,7 @@ CONTESTANTS = (
     "fodnet",
     "fodnet_bare_network",
     "yolo26n_openvino_int8",
-    "yolo26n_openvino_int8_at_576",
+    "yolo26n_openvino_int8_at_544",
     "yolo26n_pytorch",
 )
 LEAST_SPEED_UP = {"yolo26n_openvino_int8": 3, "yolo26n_pytorch": 10}
