@@ -81,7 +81,7 @@ def train(
 
 
 def export(
-    run: Annotated[Path, typer.Argument(help="A training run's folder, or its checkpoint.")],
+    runs: Annotated[list[Path], typer.Argument(help="A run's folder or checkpoint; or several fine-tunes to average.")],
     out: Annotated[Path | None, typer.Option(help="The float ONNX file. Default: model.onnx in the run.")] = None,
     data: Annotated[Path | None, typer.Option(help="Photos to calibrate and check on. Default: the run's.")] = None,
     as_json: AsJson = False,
@@ -91,7 +91,10 @@ def export(
 
     if out and out.exists():
         raise InputError(f"{out} exists, and a model is never overwritten. Name another file, or delete that one.")
-    checkpoint = Checkpoint.load(run)
+    run, *others = runs
+    if others and not out:
+        raise InputError("Name the averaged model with --out.")
+    checkpoint = Checkpoint.load(run).blended_with([Checkpoint.load(other) for other in others])
     _export(
         checkpoint, _data_of(checkpoint, data), out or (run if run.is_dir() else run.parent) / "model.onnx", as_json
     )

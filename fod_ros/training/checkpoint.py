@@ -1,8 +1,10 @@
 """A training run on disk: tensors and JSON in one safetensors file, so that loading runs no code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -61,6 +63,18 @@ class Checkpoint:
         weights = self.group("average")
         tensors = {f"{group}/{name}": value for group in ("network", "average") for name, value in weights.items()}
         return Checkpoint(run.model_copy(update={"earlier_steps": self.run.earlier_steps + self.run.step}), tensors)
+
+    def blended_with(self, others: Sequence["Checkpoint"]) -> "Checkpoint":
+        """The mean of the weights. Fine-tunes of one run lie close enough for that to beat each of them."""
+        origin = (self.run.spec, self.run.earlier_steps)
+        if others and (not origin[1] or any((each.run.spec, each.run.earlier_steps) != origin for each in others)):
+            raise InputError("Only runs begun --from the same run, at the same input size, can be averaged.")
+        tensors = dict(self.tensors)
+        for name, own in self.group("average").items():
+            if own.is_floating_point():
+                key = f"average/{name}"
+                tensors[key] = torch.stack([own, *(each.tensors[key] for each in others)]).mean(dim=0)
+        return Checkpoint(self.run, tensors)
 
     def save(self, path: Path) -> None:
         tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in self.tensors.items()}

@@ -16,6 +16,7 @@ import numpy as np
 import onnx
 import torch
 from nncf.quantization.advanced_parameters import QuantizationParameters
+from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 from torch import Tensor, nn
 
 from fod_ros import __version__
@@ -131,7 +132,9 @@ def _quantise(model: onnx.ModelProto, inputs: Sequence[Array]) -> onnx.ModelProt
             ignored_scope=nncf.Scope(names=decoding, validate=False),
             # ONNX Runtime's integer kernels take only one scale for each activation.
             advanced_parameters=nncf.AdvancedQuantizationParameters(
-                activations_quantization_params=QuantizationParameters(per_channel=False)
+                activations_quantization_params=QuantizationParameters(per_channel=False),
+                # Ranges that ignore rare extremes leave finer steps for everything else.
+                activations_range_estimator_params=RangeEstimatorParametersSet.MEAN_QUANTILE,
             ),
         )
     return quantised

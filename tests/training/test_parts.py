@@ -90,6 +90,17 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path):
     torch.testing.assert_close(resumed.group("average"), unbroken.group("average"))
 
 
+def test_fine_tunes_of_one_run_are_averaged_and_unrelated_runs_are_not():
+    def checkpoint(weight, earlier_steps):
+        spec = Spec(classes=("disc",), input_size=128, stride=8, width=16)
+        run = Run(spec=spec, recipe=Recipe(), data="", seed=0, minutes=None, steps=1, earlier_steps=earlier_steps)
+        return Checkpoint(run, {"average/w": torch.tensor([weight])})
+
+    assert checkpoint(1.0, 50).blended_with([checkpoint(2.0, 50), checkpoint(6.0, 50)]).group("average")["w"] == 3
+    with pytest.raises(InputError, match="same run"):
+        checkpoint(1.0, 0).blended_with([checkpoint(2.0, 0)])
+
+
 def test_a_pickle_is_not_opened_as_a_checkpoint(tmp_path):
     torch.save({"weights": torch.zeros(1)}, tmp_path / "best.pt")
     with pytest.raises(InputError, match="not a checkpoint"):
