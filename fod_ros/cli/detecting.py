@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fod_ros.cli.output import AsJson, progress_bar, run_folder, show, tell
+from fod_ros.cli.output import AsJson, progress_bar, require_empty, run_folder, show, tell
 from fod_ros.core.errors import InputError, choices
 
 Model = Annotated[str, typer.Option(help="A shipped model's name, or an ONNX file.")]
@@ -32,8 +32,7 @@ def detect(
 
     footage, detector = Footage(source), Detector(model, confidence, threads, device)
     out = out or run_folder("detect")
-    if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty, and nothing is overwritten. Name a new folder.")
+    require_empty(out)
     out.mkdir(parents=True, exist_ok=True)
     results: list[dict[str, Any]] = []
     frames = detections = 0

@@ -10,6 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
+from fod_ros.core.errors import InputError
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")
@@ -59,6 +61,11 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
                 tell(f"{title}: {share:.0%} {note}".rstrip())
 
         yield report
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty, and nothing is overwritten. Name a new folder.")
 
 
 def run_folder(kind: str) -> Path:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fod_ros.cli.output import AsJson, Assignments, ConfigFile, progress_bar, run_folder, show
+from fod_ros.cli.output import AsJson, Assignments, ConfigFile, progress_bar, require_empty, run_folder, show
 from fod_ros.core.errors import InputError, choices
 
 CellName = Annotated[str, typer.Argument(metavar="CELL", help="Such as cotton_picker.")]
@@ -79,8 +79,7 @@ def render(
     from fod_ros.core.files import write_atomically
     from fod_ros.datasets.yolo import RENDERED_MARK, label_text
 
-    if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty, and nothing is overwritten. Name a new folder.")
+    require_empty(out)
     chosen, boxes = find_cell(cell), 0
     with progress_bar("Rendering") as progress:
         for number, (image, truth) in enumerate(chosen.renders(chosen.configure(config, assignments or ()), count)):

@@ -8,6 +8,7 @@ import numpy as np
 
 from fod_ros.core.events import Event
 from fod_ros.core.trajectory import Trajectory
+from fod_ros.core.transforms import apply, invert
 from fod_ros.core.types import SECOND, Array, Tracks
 
 STOP_CIRCUIT_CLOSED = "stop_circuit_closed"
@@ -30,6 +31,10 @@ class Odometry:
     stamp: int
     pose: Array
     speed: float
+
+    def advance_from(self, earlier: "Odometry") -> float:
+        """How far the base has come along its earlier heading."""
+        return float(apply(invert(earlier.pose), self.pose[:3, 3])[0])
 
     def jumps_from(self, earlier: "Odometry") -> bool:
         """Whether the pose has changed by more than the speed explains, as when a driver restarts."""

@@ -36,8 +36,7 @@ def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
             raise InputError(f"In {path}, arm.tip '{arm.tip}' does not hang from frames.base '{base}'. Set arm.mount.")
     else:
         # Many arms call their own foot base_link, as the platform that carries them does.
-        for named in (*robot.findall("link"), *robot.findall("joint/parent"), *robot.findall("joint/child")):
-            named.attrib = {key: f"arm_{base}" if value == base else value for key, value in named.attrib.items()}
+        rename_link(robot, base, f"arm_{base}")
         SubElement(robot, "link", name=base)
         _fix(robot, base, f"arm_{base}" if root == base else root, arm.mount)
     SubElement(robot, "link", name=TOOL_FRAME)
@@ -53,6 +52,11 @@ def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
 def link_of(joint: Element, end: str) -> str:
     """The name of a joint's 'parent' or 'child'."""
     return next((part.get("link", "") for part in joint.findall(end)), "")
+
+
+def rename_link(robot: Element, old: str, new: str) -> None:
+    for named in (*robot.findall("link"), *robot.findall("joint/parent"), *robot.findall("joint/child")):
+        named.attrib = {key: new if value == old else value for key, value in named.attrib.items()}
 
 
 def chain_to_tool(robot: Element) -> list[Element]:

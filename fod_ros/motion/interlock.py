@@ -7,7 +7,6 @@ import numpy as np
 from fod_ros.core.events import Event
 from fod_ros.core.machine import Joints, Odometry
 from fod_ros.core.trajectory import KNOT, KNOT_SECONDS, Trajectory, knot_at
-from fod_ros.core.transforms import apply, invert
 from fod_ros.core.types import SECOND
 from fod_ros.motion.arm import HORIZON, LEAD, Arm
 from fod_ros.motion.planning import braked
@@ -118,7 +117,7 @@ class PlatformInterlock:
     def watch(self, now: int, odometry: Odometry) -> Event | None:
         previous, self._previous = self._previous or odometry, odometry
         elapsed = max(0, odometry.stamp - previous.stamp) / SECOND
-        driven = apply(invert(previous.pose), odometry.pose[:3, 3])[0]
+        driven = odometry.advance_from(previous)
         self._shortfall = self._shortfall * np.exp(-elapsed / _SHORTFALL_MEMORY) + self._commanded * elapsed - driven
         if abs(self._shortfall) <= _SHORTFALL_ALLOWED + _DRIVE_LAG * self._max_speed:
             return None

@@ -10,6 +10,7 @@ from transforms3d.axangles import axangle2mat
 
 from fod_ros.core.transforms import from_rpy, pose_matrix
 from fod_ros.core.types import Array
+from fod_ros.motion.description import link_of
 from fod_ros.nodes.base import LATCHED, CellNode
 from fod_ros.wire import outgoing
 from tf2_msgs.msg import TFMessage
@@ -28,13 +29,13 @@ class _Joint:
 
     @classmethod
     def read(cls, element: ElementTree.Element) -> "_Joint":
-        def text(tag: str, attribute: str, default: str = "") -> str:
+        def text(tag: str, attribute: str, default: str) -> str:
             part = element.find(tag)
             return default if part is None else part.get(attribute, default)
 
         xyz, rpy = ([float(word) for word in text("origin", key, "0 0 0").split()] for key in ("xyz", "rpy"))
         axis = np.array(text("axis", "xyz", "1 0 0").split(), float)
-        links = text("parent", "link"), text("child", "link")
+        links = link_of(element, "parent"), link_of(element, "child")
         return cls(element.get("name", ""), element.get("type", ""), *links, from_rpy(xyz, rpy), axis)
 
     def pose(self, position: float) -> Array:

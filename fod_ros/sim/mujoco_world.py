@@ -9,6 +9,7 @@ import numpy as np
 from fod_ros.core.errors import InputError
 from fod_ros.core.transforms import quaternion
 from fod_ros.core.types import Array
+from fod_ros.motion.description import rename_link
 from fod_ros.sim.scene import Scene
 
 _NO_OPENGL = (
@@ -117,9 +118,8 @@ def _robot(scene: Scene) -> "mujoco.MjSpec":
                 link.remove(part)
         if len(link):
             drawn.add(link.get("name"))
-    for named in (*urdf.findall("link"), *urdf.findall("joint/parent"), *urdf.findall("joint/child")):
-        # MuJoCo takes a link called world for its own, which cannot move.
-        named.attrib = {key: "urdf_world" if value == "world" else value for key, value in named.attrib.items()}
+    # MuJoCo takes a link called world for its own, which cannot move.
+    rename_link(urdf, "world", "urdf_world")
     options = {"discardvisual": "false", "fusestatic": "false", "boundmass": "0.01", "boundinertia": "0.0001"}
     ElementTree.SubElement(ElementTree.SubElement(urdf, "mujoco"), "compiler", options)
     spec = mujoco.MjSpec.from_string(ElementTree.tostring(urdf, encoding="unicode"))

@@ -30,13 +30,13 @@ class Drive:
         if self._left is None:
             self._left = self._config.row_length
         elif same_frame:
-            self._left = min(self._left - self._advance(odometry), self._config.row_length)
+            self._left = min(self._left - odometry.advance_from(self._odometry), self._config.row_length)
         self._wanted = self._speed = 0.0
         self._now, self._odometry = now, odometry
 
     def update(self, now: int, odometry: Odometry) -> float:
         """The speed to command now."""
-        self._left = (self._left or 0.0) - self._advance(odometry)
+        self._left = (self._left or 0.0) - odometry.advance_from(self._odometry)
         change = self._config.acceleration * (now - self._now) / SECOND
         self._wanted = min(self._wanted, (1.5 * self._config.acceleration * self._room) ** 0.5)
         self._speed = min(max(self._wanted, self._speed - change), self._speed + change)
@@ -50,9 +50,6 @@ class Drive:
     @property
     def _room(self) -> float:
         return self._left if self._left and self._left > _AT_THE_END else 0.0
-
-    def _advance(self, odometry: Odometry) -> float:
-        return float(apply(invert(self._odometry.pose), odometry.pose[:3, 3])[0])
 
     def in_base(self, points: Array, time: int) -> Array:
         """Where points of the fixed frame will be in the base frame, as the speed ramps to the one aimed for."""
