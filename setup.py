@@ -77,7 +77,7 @@ setup(
         ("share/fod_ros", ["package.xml"]),
         *(
             (f"share/fod_ros/{folder}", sorted(str(path) for path in Path(folder).glob("*.*")))
-            for folder in ("config", "launch", "models", "msg", "urdf")
+            for folder in ("config", "config/recipes", "launch", "models", "msg", "urdf")
         ),
     ],
 )

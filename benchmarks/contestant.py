@@ -26,7 +26,7 @@ def our_bare_network(model: str, frame: np.ndarray) -> Detect:
     from fod_ros.perception.model_file import choose_file
     from fod_ros.perception.runtimes import open_runtime
 
-    path, info = choose_file(model, "int8")
+    path, info, _ = choose_file(model, "int8")
     runtime, batch = open_runtime(path, "cpu", 1, None), letterbox(frame, info.input_size)[0][None]
     return lambda _: runtime.run(batch)
 

@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 from statistics import median
 
+from peer import PEER_PYTHON, peer_environment
+
 CONTESTANTS = (
     "fodnet",
     "fodnet_bare_network",
@@ -17,14 +19,11 @@ CONTESTANTS = (
 )
 LEAST_SPEED_UP = {"yolo26n_openvino_int8": 3, "yolo26n_pytorch": 10}
 MOST_MEGABYTES = 300
-OFFLINE = {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "0", "OPENVINO_TELEMETRY_OPTOUT": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 
 def start(name: str, options: argparse.Namespace) -> subprocess.Popen[str]:
-    python = sys.executable if name.startswith("fodnet") else options.peer_python.absolute()
-    # The ROS wheels point this at our own environment's libraries.
-    ours_only = () if name.startswith("fodnet") else ("LD_LIBRARY_PATH",)
-    environment = {key: value for key, value in os.environ.items() if key not in ours_only} | OFFLINE
+    ours = name.startswith("fodnet")
+    python, environment = (sys.executable, None) if ours else (options.peer_python.absolute(), peer_environment())
     arguments = [name, options.model, options.photos.absolute(), *options.size.split("x")]
     command = [python, Path(__file__).with_name("contestant.py"), *arguments]
     return subprocess.Popen(
@@ -40,7 +39,7 @@ def one_round(contestant: subprocess.Popen[str]) -> dict:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--peer-python", type=Path, default=Path(".venv-peer/bin/python"))
+    parser.add_argument("--peer-python", type=Path, default=PEER_PYTHON)
     parser.add_argument("--model", default="cotton")
     parser.add_argument("--size", default="640x480")
     parser.add_argument("--rounds", type=int, default=15)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from fod_ros.cli import detecting, operating, simulating, training
+from fod_ros.cli import data, detecting, evaluating, operating, simulating, training
 from fod_ros.cli.output import tell
 from fod_ros.core.errors import InputError
 
@@ -27,6 +27,7 @@ for _command in (
     detecting.models,
     training.train,
     training.export,
+    training.ablate,
     operating.run,
     operating.arm,
     operating.disarm,
@@ -35,10 +36,11 @@ for _command in (
     operating.report,
 ):
     app.command()(_command)
-app.command("eval")(detecting.evaluate)
-data = typer.Typer(help="Make training data.", no_args_is_help=True, rich_markup_mode=None)
-data.command()(simulating.render)
-app.add_typer(data, name="data")
+app.command("eval")(evaluating.evaluate)
+_data = typer.Typer(help="Check, convert and make training data.", no_args_is_help=True, rich_markup_mode=None)
+for _tool in (data.check, data.convert, data.split, data.anchors, data.synth, simulating.render):
+    _data.command()(_tool)
+app.add_typer(_data, name="data")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""fod detect, fod eval and fod models."""
+"""fod detect and fod models."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from fod_ros.cli.output import AsJson, progress_bar, require_empty, run_folder, show, tell
-from fod_ros.core.errors import InputError, choices
+from fod_ros.core.errors import InputError
 
 Model = Annotated[str, typer.Option(help="A shipped model's name, or an ONNX file.")]
 Confidence = Annotated[float | None, typer.Option(help="Least score of a box. Default: the model's own.")]
@@ -62,50 +62,16 @@ def detect(
     raise typer.Exit(2 if footage.problems else 0)
 
 
-def evaluate(
-    data: Annotated[Path, typer.Option(help="A YOLO data.yaml, or its folder.")],
-    model: Model = "cotton",
-    split: Annotated[str, typer.Option(help="Which photos of the data.")] = "val",
-    confidence: Confidence = None,
-    min_ap50: Annotated[float, typer.Option(help="Exit with 1 below this AP50.")] = 0.0,
-    precision: Annotated[str | None, typer.Option(help="int8 or float. Default: int8 on a CPU.")] = None,
-    device: Device = "cpu",
-    threads: Threads = 1,
-    as_json: AsJson = False,
-) -> None:
-    """Score a model on labelled photos: COCO AP, precision and recall."""
-    from fod_ros.datasets import metrics
-    from fod_ros.datasets.yolo import read_dataset
-    from fod_ros.perception.detector import Detector
-
-    if precision not in (None, "int8", "float"):
-        raise InputError(f"Unknown precision '{precision}'. {choices(precision, ('int8', 'float'))}")
-    detector = Detector(model, confidence, threads, device, precision)  # type: ignore[arg-type]
-    samples = read_dataset(data, [split]).relabelled(detector.classes).splits[split]
-    threshold, detector.confidence = detector.confidence, min(detector.confidence, metrics.FLOOR_CONFIDENCE)
-    with progress_bar("Scoring") as progress:
-        scores = metrics.evaluate(detector.detect, samples, progress)
-    right_share, found_share = scores.precision_and_recall(threshold)
-    result = {
-        "model": detector.path,
-        "backend": detector.backend,
-        "images": scores.photos,
-        "boxes": scores.boxes,
-        "metrics": {"ap50": scores.ap50, "ap": scores.ap, "precision": right_share, "recall": found_share},
-        "confidence": threshold,
-    }
-    show(result, as_json)
-    raise typer.Exit(1 if scores.ap50 < min_ap50 else 0)
-
-
 def models(as_json: AsJson = False) -> None:
-    """List the shipped models."""
+    """List the architectures that fod train can build, and the shipped models."""
     from fod_ros.core import resources
-    from fod_ros.perception.model_file import read_info
+    from fod_ros.perception.model_file import read_model
+    from fod_ros.training.architectures import ARCHITECTURES
 
     facts = {"architecture", "classes", "input_size", "confidence", "simulated_only"}
-    shipped = resources.shipped("models", ".onnx")
-    show(
-        {"models": [{"name": name, **read_info(path).model_dump(include=facts)} for name, path in shipped.items()]},
-        as_json,
-    )
+    shipped = {name: read_model(path).info for name, path in resources.shipped("models", ".onnx").items()}
+    result = {
+        "architectures": [{"name": name, "parameters": each.parameters} for name, each in ARCHITECTURES.items()],
+        "models": [{"name": name, **info.model_dump(include=facts)} for name, info in shipped.items()],
+    }
+    show(result, as_json)

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -10,13 +10,19 @@ from typing import Annotated, Any
 
 import typer
 
-from fod_ros.core.errors import InputError
+from fod_ros.core.errors import InputError, choices
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")
 ]
 ConfigFile = Annotated[str | None, typer.Option("--config", help="A YAML file of changes, or a shipped one's name.")]
+ReportFolder = Annotated[Path | None, typer.Option(help="Folder for report.html. Default: a new one in runs/.")]
+
+
+def one_of(given: str, valid: Collection[str], kind: str) -> None:
+    if given not in valid:
+        raise InputError(f"There is no {kind} '{given}'. {choices(given, valid)}")
 
 
 def show(result: Mapping[str, Any], as_json: bool) -> None:
@@ -35,7 +41,23 @@ def _lines(values: Mapping[str, Any], indent: str) -> Iterator[str]:
         elif isinstance(value, list | tuple | Mapping):
             yield f"{indent}{key}: {', '.join(map(str, value)) or 'none'}"
         else:
-            yield f"{indent}{key}: {f'{value:.4g}' if isinstance(value, float) else 'none' if value is None else value}"
+            yield f"{indent}{key}: {_text(value)}"
+
+
+def _text(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else "none" if value is None else str(value)
+
+
+def show_side_by_side(columns: Mapping[str, Mapping[str, Any]]) -> None:
+    """A row for each number in the results."""
+    from fod_ros.core.settings import scalars
+
+    flat = [dict(scalars(column)) for column in columns.values()]
+    keys = dict.fromkeys(key for column in flat for key in column)
+    rows = [["", *columns], *([key, *(_text(column.get(key)) for column in flat)] for key in keys)]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
 def tell(message: str) -> None:

@@ -7,8 +7,17 @@ from typing import Annotated
 
 import typer
 
-from fod_ros.cli.output import AsJson, Assignments, ConfigFile, progress_bar, require_empty, run_folder, show
-from fod_ros.core.errors import InputError, choices
+from fod_ros.cli.output import (
+    AsJson,
+    Assignments,
+    ConfigFile,
+    ReportFolder,
+    one_of,
+    progress_bar,
+    require_empty,
+    run_folder,
+    show,
+)
 
 CellName = Annotated[str, typer.Argument(metavar="CELL", help="Such as cotton_picker.")]
 _WORLDS = ("mujoco",)
@@ -21,14 +30,13 @@ def sim(
     world: Annotated[str, typer.Option(help="The simulator.")] = "mujoco",
     seed: Annotated[int, typer.Option(min=0, help="Chooses the scene and the noise.")] = 0,
     duration: Annotated[float | None, typer.Option(min=0.1, help="Stop after this many simulated seconds.")] = None,
-    report: Annotated[Path | None, typer.Option(help="Folder for report.html. Default: a new one in runs/.")] = None,
+    report: ReportFolder = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a cell in the simulator, with the real detector, and score it."""
     from fod_ros.cells import find_cell
 
-    if world not in _WORLDS:
-        raise InputError(f"There is no world '{world}'. {choices(world, _WORLDS)}")
+    one_of(world, _WORLDS, "world")
     chosen = find_cell(cell)
     settings = chosen.configure(config, assignments or ())
 
@@ -73,19 +81,15 @@ def render(
     as_json: AsJson = False,
 ) -> None:
     """Render a cell's scenes with YOLO labels, to mix into training."""
-    import cv2
-
     from fod_ros.cells import find_cell
-    from fod_ros.core.files import write_atomically
-    from fod_ros.datasets.yolo import RENDERED_MARK, label_text
+    from fod_ros.datasets.labelled import RENDERED_MARK
+    from fod_ros.datasets.writing import write_scene
 
     require_empty(out)
     chosen, boxes = find_cell(cell), 0
     with progress_bar("Rendering") as progress:
         for number, (image, truth) in enumerate(chosen.renders(chosen.configure(config, assignments or ()), count)):
-            name = f"{RENDERED_MARK}{number:05}"
-            write_atomically(out / "images" / f"{name}.png", cv2.imencode(".png", image)[1].tobytes())
-            write_atomically(out / "labels" / f"{name}.txt", label_text(truth.boxes, truth.class_ids, image).encode())
+            write_scene(out, f"{RENDERED_MARK}{number:05}.png", image, truth.boxes, truth.class_ids)
             boxes += len(truth)
             progress((number + 1) / count)
     show({"images": count, "boxes": boxes, "folder": out}, as_json)

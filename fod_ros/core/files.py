@@ -1,5 +1,6 @@
 """Reading the files that users type, and writing files that survive a kill."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -87,8 +88,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content or {}
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, durable: bool = False) -> None:
+    """A `durable` file also survives a power cut, at the cost of waiting for the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
+    with partial.open("wb") as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
     partial.replace(path)

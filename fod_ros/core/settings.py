@@ -55,10 +55,6 @@ def validate(model: type[Model], values: Mapping[str, Any], source: str) -> Mode
         raise InputError("\n".join(f"{source}: {_explain(model, error)}" for error in failure.errors())) from None
 
 
-def changed(settings: Model, assignments: Sequence[str]) -> Model:
-    return validate(type(settings), merged(settings.model_dump(), parse_assignments(assignments)), "--set")
-
-
 def section_of(annotation: Any) -> type[BaseModel] | None:
     """The model that a field holds, alone, optionally or in a list."""
     for candidate in (annotation, *get_args(annotation)):

@@ -1,6 +1,6 @@
 """What flows down the pipeline. SI units, time in integer nanoseconds, one array row per object."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,9 @@ class Detections:
 
     def __len__(self) -> int:
         return len(self.scores)
+
+    def only(self, rows: Array | slice) -> "Detections":
+        return replace(self, boxes=self.boxes[rows], scores=self.scores[rows], class_ids=self.class_ids[rows])
 
 
 @dataclass(frozen=True)

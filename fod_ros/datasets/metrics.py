@@ -1,4 +1,4 @@
-"""COCO average precision, and precision and recall at a confidence."""
+"""COCO average precision; and precision, recall and the road crews' rates at a confidence."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,61 +14,106 @@ from fod_ros.perception.suppression import iou
 
 # AP needs the whole curve, so detectors are scored down to this confidence.
 FLOOR_CONFIDENCE = 0.005
+# COCO's: a box is small below 32 px squared, and large above 96.
+SIZES = ("small", "medium", "large")
 # COCO's cap. A photo with over half as many objects is allowed more, or a good detector would seem to miss them.
 _BOXES_PER_PHOTO = 100
 
 
 @dataclass(frozen=True)
 class Scores:
-    """`confidences` holds every detection's score, best first, and `hits` whether it matched at IoU 0.5."""
+    """`confidences` holds every detection's score, best first, and `hits` whether it matched at IoU 0.5.
 
-    ap50: float
-    ap: float
-    photos: int
-    boxes: int
+    `precisions` is COCO's table, by IoU (10), recall (101), class and size (any, then SIZES). Its classes are
+    `class_ids`, those that have a true box; a size with no true box is -1.
+    """
+
+    truths: Sequence[Detections]
+    found: Sequence[Detections]
     confidences: Array
     hits: Array
+    class_ids: list[int]
+    precisions: Array
 
-    def precision_and_recall(self, confidence: float) -> tuple[float, float]:
+    @property
+    def boxes(self) -> int:
+        return sum(map(len, self.truths))
+
+    @property
+    def ap50(self) -> float:
+        return float(self.precisions[0, ..., 0].mean())
+
+    @property
+    def ap(self) -> float:
+        return float(self.precisions[..., 0].mean())
+
+    def by_class(self, classes: Sequence[str]) -> dict[str, dict[str, float | None]]:
+        return {classes[each]: _ap(self.precisions[:, :, row, 0]) for row, each in enumerate(self.class_ids)}
+
+    def by_size(self) -> dict[str, dict[str, float | None]]:
+        return {size: _ap(self.precisions[..., column]) for column, size in enumerate(SIZES, start=1)}
+
+    def at(self, confidence: float) -> dict[str, float]:
         kept = self.hits[self.confidences >= confidence]
-        return float(kept.sum() / max(len(kept), 1)), float(kept.sum() / self.boxes)
+        return rates(self.boxes, len(kept), int(kept.sum()))
 
     def best_confidence(self) -> float:
-        """The confidence with the highest F1."""
-        f1 = 2 * self.hits.cumsum() / (np.arange(1, len(self.hits) + 1) + self.boxes)
-        return float(self.confidences[f1.argmax()]) if self.hits.any() else 0.5
+        """The confidence with the highest F1, midway to the next score so that no true find sits on the edge."""
+        if not self.hits.any():
+            return 0.5
+        best = (2 * self.hits.cumsum() / (np.arange(1, len(self.hits) + 1) + self.boxes)).argmax()
+        return float(np.append(self.confidences, FLOOR_CONFIDENCE)[best : best + 2].mean())
+
+
+def rates(objects: int, detections: int, right: int) -> dict[str, float]:
+    """A, F and M are the road crews'. M counts false detections as finds, so `miss_rate` stands beside it."""
+    precision = right / max(detections, 1)
+    return {
+        "precision": precision,
+        "recall": right / objects,
+        "a_rate": precision,
+        "f_rate": (detections - right) / max(detections, 1),
+        "m_rate": (objects - detections) / objects,
+        "miss_rate": 1 - right / objects,
+    }
+
+
+def _ap(precisions: Array) -> dict[str, float | None]:
+    tables = {"ap50": precisions[0], "ap": precisions}
+    return {name: float(table[table >= 0].mean()) if (table >= 0).any() else None for name, table in tables.items()}
 
 
 def evaluate(
-    detect: Callable[[Array], Detections], samples: Sequence[Sample], report: Callable[[float], None] | None = None
+    detect: Callable[[Array], Detections], samples: Sequence[Sample], report: Callable[[float], None] = lambda _: None
 ) -> Scores:
     truths, found = [], []
     for sample in samples:
         photo = read_photo(sample.photo)
         truths.append(Detections(sample.pixel_boxes(photo), np.ones(len(sample.boxes)), sample.class_ids))
-        boxes, most = detect(photo), max(_BOXES_PER_PHOTO, 2 * len(sample.boxes))
-        found.append(Detections(boxes.boxes[:most], boxes.scores[:most], boxes.class_ids[:most]))
-        if report:
-            report(len(found) / len(samples))
+        found.append(detect(photo))
+        report(len(found) / len(samples))
     return score(truths, found)
 
 
 def score(truths: Sequence[Detections], found: Sequence[Detections]) -> Scores:
+    pairs = list(zip(truths, found, strict=True))
+    found = [each.only(slice(max(_BOXES_PER_PHOTO, 2 * len(truth)))) for truth, each in pairs]
     confidences = np.concatenate([each.scores for each in found])
-    hits = np.concatenate([_hits(truth, each) for truth, each in zip(truths, found, strict=True)])
+    hits = np.concatenate([match(truth, each) >= 0 for truth, each in zip(truths, found, strict=True)])
     order = np.argsort(-confidences, kind="stable")
-    ap50, ap = _average_precision(truths, found) if len(hits) else (0.0, 0.0)
-    return Scores(ap50, ap, len(truths), sum(map(len, truths)), confidences[order], hits[order])
+    class_ids = np.unique(np.concatenate([truth.class_ids for truth in truths])).tolist()
+    return Scores(truths, found, confidences[order], hits[order], class_ids, _precisions(truths, found, class_ids))
 
 
-def _hits(truth: Detections, found: Detections) -> Array:
-    overlap = iou(found.boxes, truth.boxes) * (found.class_ids[:, None] == truth.class_ids)
-    hits = np.zeros(len(found), bool)
+def match(truth: Detections, found: Detections, same_class: bool = True) -> Array:
+    """For each detection, the row of the true box that it finds at IoU 0.5, or -1. The surest choose first."""
+    overlap = iou(found.boxes, truth.boxes) * ((found.class_ids[:, None] == truth.class_ids) | (not same_class))
+    rows = np.full(len(found), -1)
     for index in np.argsort(-found.scores, kind="stable"):
         if overlap[index].max(initial=0) >= 0.5:
-            hits[index] = True
-            overlap[:, overlap[index].argmax()] = 0
-    return hits
+            rows[index] = overlap[index].argmax()
+            overlap[:, rows[index]] = 0
+    return rows
 
 
 def _annotations(photos: Sequence[Detections]) -> list[dict[str, Any]]:
@@ -91,13 +136,14 @@ def _annotations(photos: Sequence[Detections]) -> list[dict[str, Any]]:
     ]
 
 
-def _average_precision(truths: Sequence[Detections], found: Sequence[Detections]) -> tuple[float, float]:
-    annotations = _annotations(truths)
+def _precisions(truths: Sequence[Detections], found: Sequence[Detections], class_ids: list[int]) -> Array:
+    if not any(map(len, found)):
+        return np.zeros((10, 101, len(class_ids), 1 + len(SIZES)))
     reference = COCO(
         {
             "images": [{"id": photo_id} for photo_id in range(len(truths))],
-            "categories": [{"id": class_id} for class_id in sorted({row["category_id"] for row in annotations})],
-            "annotations": annotations,
+            "categories": [{"id": class_id} for class_id in class_ids],
+            "annotations": _annotations(truths),
         }
     )
     evaluation = COCOeval_faster(
@@ -106,5 +152,4 @@ def _average_precision(truths: Sequence[Detections], found: Sequence[Detections]
     evaluation.params.maxDets = [max(map(len, found))]
     evaluation.evaluate()
     evaluation.accumulate()
-    precision = evaluation.eval["precision"][:, :, :, 0, -1]
-    return float(precision[0].mean()), float(precision.mean())
+    return np.asarray(evaluation.eval["precision"][..., -1])

@@ -1,130 +1,182 @@
-"""The YOLO layout: a data.yaml, photos under images/, and a text file for each under labels/."""
+"""YOLO labels: a text file for each photo, indexed by a data.yaml, by Darknet's lists, or only by a classes.txt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import yaml
 
-from fod_ros.core.errors import InputError, choices
-from fod_ros.core.files import read_text, read_yaml
+from fod_ros.core.errors import InputError
+from fod_ros.core.files import read_yaml
 from fod_ros.core.types import Array
-from fod_ros.datasets.labelled import Dataset, Sample
+from fod_ros.datasets.labelled import SPLITS, UNSPLIT, Dataset, Label, Problem, Sample, mended_sample
+from fod_ros.datasets.layout import grouped, lines_of, relocated, split_named_by
 from fod_ros.perception.photos import PHOTO_SUFFIXES, find_photos
 
-# Simulator renders are named so; a model that saw objects in nothing else may not drive a real machine.
-RENDERED_MARK = "fod_render_"
-_PROBLEMS_SHOWN = 20
 # Tools let a box hang over the edge; values beyond this are pixels rather than shares.
 _LARGEST_SHARE = 1.5
+_PHOTO_FOLDERS = ("images", "JPEGImages")
 
 
-def read_dataset(path: Path, splits: Sequence[str]) -> Dataset:
-    """Reads the named splits, given data.yaml or its folder."""
-    index = path / "data.yaml" if path.is_dir() else path
-    if not index.is_file():
-        raise InputError(f"There is no {index}. Give a YOLO data.yaml (keys train, val and names), or its folder.")
-    content = read_yaml(index)
-    classes = _class_names(content.get("names"), index)
+def read_indexed(index: Path, wanted: Sequence[str]) -> Dataset:
+    """Reads only the `wanted` splits, if the data.yaml has them all."""
+    content, problems = read_yaml(index), list[Problem]()
+    classes = _class_names(content.get("names"), f"{index} needs 'names': a list of distinct class names")
     root = (index.parent / str(content.get("path") or "")).absolute()
-    problems: list[str] = []
-    found = {}
-    for split in splits:
-        if not content.get(split):
-            given = [key for key in ("train", "val", "test") if content.get(key)]
-            raise InputError(f"{index} names no '{split}' photos. {choices(split, given)}")
+    if not root.is_dir():
+        # It was written on another machine.
+        root = index.parent.absolute()
+    content = {"val": content.get("valid")} | content
+    given = [split for split in SPLITS if content.get(split)]
+    if not given:
+        raise InputError(f"{index} names no photos. Give their folders under the keys train and val.")
+    photos = {}
+    for split in wanted if wanted and set(wanted) <= set(given) else given:
         entries = content[split] if isinstance(content[split], list) else [content[split]]
-        photos = [photo for entry in entries for photo in _photos(root, str(entry), index)]
-        found[split] = [_sample(photo, len(classes), problems) for photo in photos]
-        for folder, beside in {label_file(photo).parent: photo.parent for photo in photos}.items():
-            problems += _misfits(folder, beside, classes)
-        if not problems and not any(len(sample.boxes) for sample in found[split]):
-            raise InputError(f"No '{split}' photo of {index} has a box. Labels belong in {label_file(photos[0])}.")
-    if problems:
-        listed = "\n".join(problems[:_PROBLEMS_SHOWN])
-        raise InputError(f"The labels have {len(problems)} problems. Correct them:\n{listed}")
-    return Dataset(classes, found)
+        photos[split] = [photo for entry in entries for photo in _photos(root, str(entry), index, problems)]
+    return _labelled(classes, photos, "yolo", problems)
 
 
-def _class_names(names: Any, index: Path) -> tuple[str, ...]:
+def read_darknet(index: Path) -> Dataset:
+    """Takes an obj.data, whose paths are from wherever Darknet was run."""
+    entries = {key.strip(): value.strip() for key, _, value in (line.partition("=") for _, line in lines_of(index))}
+    folders, problems = [index.parent.absolute(), index.parent.absolute().parent], list[Problem]()
+    files = {key: relocated(entries[key], folders) for key in ("names", "train", "valid", "test") if entries.get(key)}
+    names, train = files.pop("names", None), files.get("train")
+    if not names or not train:
+        raise InputError(f"{index} needs lines 'train = ...' and 'names = ...' that point to files which exist.")
+    problems += [Problem(index, None, f"there is no {entries[key]}", fatal=False) for key in files if not files[key]]
+    # Yolo_mark's template validates on the training list.
+    lists = {key.removesuffix("id"): file for key, file in files.items() if file and (file != train or key == "train")}
+    photos = {split if len(lists) > 1 else UNSPLIT: _listed(file, folders, problems) for split, file in lists.items()}
+    return _labelled(_names_in(names), photos, "darknet", problems)
+
+
+def read_unindexed(source: Path, names: Path) -> Dataset:
+    """Takes a folder, as LabelImg's YOLO mode leaves it, or one list of photos."""
+    problems: list[Problem] = []
+    if source.is_file():
+        return _labelled(_names_in(names), {UNSPLIT: _listed(source, [], problems)}, "darknet", problems)
+    found = _labelled(_names_in(names), {UNSPLIT: find_photos(source)}, "yolo", problems)
+    pairs = ((split_named_by(sample.photo.parent.relative_to(source)), sample) for sample in found.samples)
+    return Dataset(found.classes, grouped(pairs), "yolo", problems)
+
+
+def _names_in(file: Path) -> tuple[str, ...]:
+    return _class_names([name for _, name in lines_of(file)], f"{file} needs distinct class names, one on each line")
+
+
+def _class_names(names: Any, complaint: str) -> tuple[str, ...]:
     if isinstance(names, dict):
         numbered = {str(number): name for number, name in names.items()}
         names = [numbered.get(str(number)) for number in range(len(numbered))]
     if not isinstance(names, list) or not names or None in names or len(set(map(str, names))) < len(names):
-        raise InputError(f"{index} needs 'names': a list of distinct class names, or a mapping numbered from 0.")
+        raise InputError(f"{complaint}, numbered from 0.")
     return tuple(map(str, names))
 
 
-def _photos(root: Path, entry: str, index: Path) -> list[Path]:
+def _photos(root: Path, entry: str, index: Path, problems: list[Problem]) -> list[Path]:
     place = root / entry.replace("\\", "/")
-    if not place.exists() and entry.startswith("../"):
-        # Roboflow writes its paths so, though the folders lie beside data.yaml.
-        place = root / entry.removeprefix("../")
-    if place.is_file():
-        lines = (line.strip().replace("\\", "/") for line in read_text(place).splitlines())
-        photos = [place.parent / line for line in lines if line]
-    else:
-        photos = find_photos(place)
-    if not photos:
+    if not place.exists():
+        # Roboflow writes ../train/images, though the folders lie beside data.yaml.
+        place = relocated(entry, [root]) or place
+    photos = _listed(place, [root], problems) if place.is_file() else find_photos(place)
+    if not photos and not problems:
         raise InputError(f"{index} points to {place}, where there are no photos. Correct the path.")
     return photos
 
 
-def label_file(photo: Path) -> Path:
-    """Under labels/ in place of the last images/; beside the photo where there is no such folder."""
-    for folder in photo.parents:
-        if folder.name == "images" and folder.with_name("labels").is_dir():
-            return (folder.with_name("labels") / photo.relative_to(folder)).with_suffix(".txt")
-    return photo.with_suffix(".txt")
+def _listed(file: Path, folders: Sequence[Path], problems: list[Problem]) -> list[Path]:
+    photos = []
+    for number, line in lines_of(file):
+        if photo := relocated(line, [file.parent, *folders]):
+            photos.append(photo)
+        else:
+            problems.append(Problem(file, number, f"there is no photo {line[:200]}"))
+    return photos
 
 
-def _misfits(labels: Path, photos: Path, classes: tuple[str, ...]) -> Iterator[str]:
+def _labelled(
+    classes: tuple[str, ...], photos: Mapping[str, list[Path]], kind: str, problems: list[Problem]
+) -> Dataset:
+    labels_for = cache(label_folder)
+    samples = {
+        photo: _sample(photo, labels_for(photo.parent) / f"{photo.stem}.txt", len(classes), problems)
+        for photo in dict.fromkeys(photo for each in photos.values() for photo in each)
+    }
+    for folder in dict.fromkeys(photo.parent for photo in samples):
+        problems += _misfits(labels_for(folder), folder, classes)
+    return Dataset(
+        classes, {split: [samples[photo] for photo in each] for split, each in photos.items()}, kind, problems
+    )
+
+
+def label_folder(photos: Path) -> Path:
+    """labels/ in place of the last images/; the photos' own folder where there is no such place."""
+    for folder in (photos, *photos.parents):
+        if folder.name in _PHOTO_FOLDERS and folder.with_name("labels").is_dir():
+            return folder.with_name("labels") / photos.relative_to(folder)
+    return photos
+
+
+def _misfits(labels: Path, photos: Path, classes: tuple[str, ...]) -> Iterator[Problem]:
     """Labels that would otherwise be passed over, or read as the wrong class, without a word."""
     names = {path.name: path.stem for path in photos.glob("*") if path.suffix.lower() in PHOTO_SUFFIXES}
     wanted = {key.lower(): f"{stem}.txt" for name, stem in names.items() for key in (name, stem)}
-    expected = set(wanted.values())
-    for path in sorted(labels.glob("*.[tT][xX][tT]")):
+    expected = {f"{stem}.txt" for stem in names.values()}
+    for path in sorted(labels.glob("[!.]*.[tT][xX][tT]")):
         if path.name == "classes.txt":
-            listed = tuple(line.strip() for line in read_text(path).strip().splitlines())
+            listed = [name for _, name in lines_of(path)]
             if any(name in classes and classes.index(name) != number for number, name in enumerate(listed)):
-                yield f"{path}: it numbers the classes as {list(listed)}, but 'names' has {list(classes)}"
-        elif path.name not in expected and (name := wanted.get(path.stem.lower())):
-            yield f"{path}: rename it to {name}, or its photo counts as a background"
+                yield Problem(path, None, f"it numbers the classes as {listed}, but the data's names are {[*classes]}")
+        elif path.name not in expected:
+            if name := wanted.get(path.stem.lower()):
+                yield Problem(path, None, f"rename it to {name}, or its photo counts as a background")
+            elif split_named_by(Path(path.name)) == UNSPLIT:
+                yield Problem(path, None, "it has no photo, and is passed over", fatal=False)
 
 
-def _sample(photo: Path, class_count: int, problems: list[str]) -> Sample:
-    labels = label_file(photo)
-    rows = []
-    for number, line in enumerate(read_text(labels).splitlines() if labels.exists() else [], start=1):
-        try:
-            if line.strip():
-                rows.append(_parse(line, class_count))
-        except ValueError as problem:
-            problems.append(f"{labels}, line {number}: {problem}")
-    table = np.unique(np.array(rows, np.float32).reshape(-1, 5), axis=0)
-    centres, halves = table[:, 1:3], table[:, 3:] / 2
-    boxes = np.hstack((centres - halves, centres + halves)).clip(0, 1)
-    has_area = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
-    return Sample(photo, boxes[has_area], table[has_area, 0].astype(np.int64))
-
-
-def _parse(line: str, class_count: int) -> list[float]:
+def _sample(photo: Path, file: Path, class_count: int, problems: list[Problem]) -> Sample:
+    labels = []
     try:
-        class_id, x, y, width, height = map(float, line.split())
+        for number, line in lines_of(file) if file.exists() else ():
+            try:
+                labels.append(_parse(number, line, class_count))
+            except ValueError as problem:
+                problems.append(Problem(file, number, str(problem)))
+    except InputError as unreadable:
+        problems.append(Problem(file, None, str(unreadable)))
+    return mended_sample(photo, file, labels, problems)
+
+
+def _parse(number: int, line: str, class_count: int) -> Label:
+    try:
+        class_id, *values = map(float, line.split())
     except ValueError:
-        raise ValueError(f"expected five numbers, 'class x y width height', but found {line[:60]!r}") from None
+        class_id, values = 0, []
+    if len(values) < 4 or len(values) % 2:
+        raise ValueError(f"expected five numbers, 'class x y width height', but found {line[:60]!r}")
     if class_id not in range(class_count):
         raise ValueError(f"class {class_id:g} is not among the {class_count} names, which count from 0")
-    if not all(abs(value) <= _LARGEST_SHARE for value in (x, y, width, height)) or min(width, height) < 0:
+    if not all(abs(value) <= _LARGEST_SHARE for value in values) or (len(values) == 4 and min(values[2:]) < 0):
         raise ValueError("the position and size must be shares of the photo, from 0 to 1")
-    return [class_id, x, y, width, height]
+    if len(values) > 4:
+        # An outline, which Ultralytics also takes as its bounding box.
+        xs, ys = values[::2], values[1::2]
+        return Label(number, int(class_id), (min(xs), min(ys), max(xs), max(ys)))
+    x, y, width, height = values
+    return Label(number, int(class_id), (x - width / 2, y - height / 2, x + width / 2, y + height / 2))
 
 
-def label_text(boxes: Array, class_ids: Array, image: Array) -> str:
-    """Pixel boxes as the lines of a label file."""
-    shares = boxes / np.tile(image.shape[1::-1], 2)
+def label_text(shares: Array, class_ids: Array) -> str:
     rows = np.hstack(((shares[:, :2] + shares[:, 2:]) / 2, shares[:, 2:] - shares[:, :2]))
     return "".join(
         f"{class_id} {' '.join(f'{value:.6f}' for value in row)}\n"
         for class_id, row in zip(class_ids, rows, strict=True)
     )
+
+
+def index_text(classes: Sequence[str], folders: Mapping[str, str]) -> str:
+    return yaml.safe_dump({**folders, "names": list(classes)}, allow_unicode=True, sort_keys=False)

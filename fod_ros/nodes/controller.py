@@ -40,7 +40,7 @@ _FLUSH_SECONDS = 0.1
 
 class ControllerNode(CellNode):
     def __init__(self, name: str, namespace: str, options: NodeOptions, config: CellConfig) -> None:
-        model = choose_file(config.detector.model, "float")[1]
+        model = choose_file(config.detector.model, "float").info
         self._guard, machine = find_cell(options.cell).guarded(config, model, options.simulated)
         super().__init__(name, namespace, options, config)
         self._config, self._joint_names = config, machine.joint_names

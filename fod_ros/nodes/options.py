@@ -37,7 +37,7 @@ class NodeOptions(Settings):
     def check(self) -> None:
         """Finds what would stop the nodes before any is started, so that it is said once."""
         config = self.configuration()
-        model = import_module("fod_ros.perception.model_file").choose_file(config.detector.model, "float")[1]
+        model = import_module("fod_ros.perception.model_file").choose_file(config.detector.model, "float").info
         if isinstance(config, CellConfig):
             find_cell(self.cell).machine(config, model.classes)
         for module in ("rclpy", "fod_ros.msg"):

@@ -9,16 +9,14 @@ import numpy as np
 from fod_ros.core.errors import InputError
 from fod_ros.core.types import Array, Detections
 from fod_ros.perception.foliage import green_shares
-from fod_ros.perception.letterbox import letterbox
 from fod_ros.perception.model_file import Precision, choose_file
 from fod_ros.perception.runtimes import open_runtime
-from fod_ros.perception.suppression import suppress
 
 _TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 
 
 class Detector:
-    """Runs a shipped model, given its name, or an ONNX file from `fod export`.
+    """Runs a shipped model, given its name, or an ONNX file from `fod export` or from Ultralytics.
 
     `confidence` defaults to the one stored in the model. `precision` defaults to int8 on a CPU and float on a
     GPU, where the model has that twin. A `device` that cannot be used is an error, never a fall-back. A box whose
@@ -39,7 +37,7 @@ class Detector:
             raise InputError(f"The confidence must be above 0 and at most 1, not {confidence}.")
         if threads < 1:
             raise InputError(f"threads must be at least 1, not {threads}.")
-        self.path, self.info = choose_file(model, precision or ("int8" if device == "cpu" else "float"))
+        self.path, self.info, self._format = choose_file(model, precision or ("int8" if device == "cpu" else "float"))
         if precision and self.info.precision != precision:
             raise InputError(f"{self.path} has no {precision} twin beside it. Copy both files that fod export wrote.")
         self.confidence = confidence or self.info.confidence
@@ -59,18 +57,20 @@ class Detector:
 
     def prepare(self, width: int, height: int) -> None:
         """Compiles for frames of this size now, so that the first of them is not late."""
-        fitted, _ = letterbox(np.zeros((height, width, 3), np.uint8), self.info.input_size)
+        batch = self._format.prepare(np.zeros((height, width, 3), np.uint8))[0]
         with self._busy:
-            self._runtime.prepare((1, *fitted.shape))
+            self._runtime.prepare(batch)
 
     def detect(self, bgr: Array, stamp: int = 0, frame_id: str = "") -> Detections:
         """Takes 8-bit BGR, BGRA or grey of any size. Boxes are in that image's pixels."""
         bgr = _as_bgr(bgr)
-        fitted, back = letterbox(bgr, self.info.input_size)
+        batch, origin, back = self._format.prepare(bgr)
         with self._busy:
-            found = suppress(self._runtime.run(fitted[None])[0], self.confidence)
+            found = self._format.boxes(self._runtime.run(batch)[0], self.confidence)
         height, width = bgr.shape[:2]
-        boxes = np.minimum(np.maximum(found.boxes * back, 0), np.array((width, height, width, height), np.float32))
+        boxes = np.minimum(
+            np.maximum((found.boxes - origin) * back, 0), np.array((width, height, width, height), np.float32)
+        )
         kept = (boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])
         if self._max_green_share < 1:
             kept[kept] = green_shares(bgr, boxes[kept]) <= self._max_green_share

@@ -1,6 +1,6 @@
 """Boxes drawn on an image, for people."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import cv2
 from fod_ros.core.files import write_atomically
 from fod_ros.core.types import Array, Detections
 from fod_ros.perception.footage import Shot
+from fod_ros.perception.letterbox import fit
 
 _COLOURS = ((40, 40, 255), (255, 170, 0), (0, 220, 255), (255, 0, 200), (80, 220, 0), (0, 130, 255))
 
@@ -25,6 +26,15 @@ def draw_boxes(bgr: Array, found: Detections, classes: Sequence[str]) -> Array:
         cv2.putText(
             picture, label, (x1, max(y1 - 3, 10)), cv2.FONT_HERSHEY_SIMPLEX, 0.4 * weight, colour, weight, cv2.LINE_AA
         )
+    return picture
+
+
+def draw_outlines(bgr: Array, boxes_by_colour: Mapping[tuple[int, int, int], Array], long_side: int = 640) -> Array:
+    """A picture of a size for a page, with unlabelled boxes."""
+    picture = fit(bgr, long_side).copy()
+    for colour, boxes in boxes_by_colour.items():
+        for x1, y1, x2, y2 in (boxes * long_side / max(bgr.shape[:2])).round().astype(int).tolist():
+            cv2.rectangle(picture, (x1, y1), (x2, y2), colour, 2)
     return picture
 
 

@@ -4,11 +4,8 @@ import platform
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
-
 from fod_ros.core.errors import InputError, choices
 from fod_ros.core.types import Array
-from fod_ros.perception.model_file import INPUT_NAME
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider", "tensorrt": "TensorrtExecutionProvider"}
 _FIXED_SHAPES = 3
@@ -18,8 +15,8 @@ _REPEATS_BEFORE_FIXING = 20
 class Runtime(Protocol):
     name: str
 
-    def prepare(self, shape: tuple[int, ...]) -> None:
-        """Does now whatever would delay the first frames of this shape."""
+    def prepare(self, batch: Array) -> None:
+        """Does now whatever would delay the first batches of this shape."""
 
     def run(self, batch: Array) -> Array:
         """The result is valid until the next call."""
@@ -50,17 +47,17 @@ class OpenVino:
         self._last_shape: tuple[int, ...] = ()
         self._repeats = 0
 
-    def prepare(self, shape: tuple[int, ...]) -> None:
-        if shape not in self._fixed:
+    def prepare(self, batch: Array) -> None:
+        if batch.shape not in self._fixed:
             if len(self._fixed) == _FIXED_SHAPES:
                 del self._fixed[next(iter(self._fixed))]
-            self._fixed[shape] = self._compile(shape)
+            self._fixed[batch.shape] = self._compile(batch.shape)
 
     def run(self, batch: Array) -> Array:
         self._repeats = self._repeats + 1 if batch.shape == self._last_shape else 0
         self._last_shape = batch.shape
         if not self._fixed or self._repeats >= _REPEATS_BEFORE_FIXING:
-            self.prepare(batch.shape)
+            self.prepare(batch)
         request = self._fixed.get(batch.shape)
         if request is None:
             request = self._flexible = self._flexible or self._compile(None)
@@ -108,12 +105,13 @@ class OnnxRuntime:
         self._session.disable_fallback()
         if provider not in self._session.get_providers():
             raise missing
+        self._input = self._session.get_inputs()[0].name
 
-    def prepare(self, shape: tuple[int, ...]) -> None:
-        self.run(np.zeros(shape, np.uint8))
+    def prepare(self, batch: Array) -> None:
+        self.run(batch)
 
     def run(self, batch: Array) -> Array:
-        result: Array = self._session.run(None, {INPUT_NAME: batch})[0]
+        result: Array = self._session.run(None, {self._input: batch})[0]
         return result
 
 

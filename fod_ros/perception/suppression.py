@@ -46,3 +46,13 @@ def _vote(boxes: Array, voters: Array, weights: Array) -> Array:
         total = votes.sum(axis=1, keepdims=True)
         np.divide(votes @ voters, total, out=some, where=total > 0)
     return boxes
+
+
+def suppress_by_class(candidates: Detections, same_object: float) -> Detections:
+    """Plain non-maximum suppression, in which only boxes of one class compete."""
+    likely = candidates.only(np.argsort(-candidates.scores, kind="stable")[:MAX_CANDIDATES])
+    corner_and_size = np.hstack((likely.boxes[:, :2], likely.boxes[:, 2:] - likely.boxes[:, :2]), dtype=np.float64)
+    # OpenCV sets classes apart by shifting them past the largest corner, which assumes that none is negative.
+    corner_and_size[:, :2] -= corner_and_size[:, :2].min(initial=0)
+    survivors = cv2.dnn.NMSBoxesBatched(corner_and_size, likely.scores, likely.class_ids, 0, same_object)  # type: ignore[arg-type]
+    return likely.only(np.asarray(survivors, np.intp))

@@ -4,21 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from fod_ros.core.plot import Plot
 from fod_ros.core.types import Array, Tracks
 from fod_ros.sim.actuators import Outputs, Platform, ServoArm
 from fod_ros.sim.config import SimConfig
 from fod_ros.sim.scene import Scene, World
-
-
-@dataclass(frozen=True)
-class Plot:
-    """Points or lines, by their legend entry: each is N x 2."""
-
-    title: str
-    x_label: str
-    y_label: str
-    series: Mapping[str, Array]
-    lines: bool = False
 
 
 @dataclass(frozen=True)

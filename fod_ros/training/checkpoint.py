@@ -3,35 +3,67 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
 from fod_ros.core.errors import InputError
 from fod_ros.core.files import write_atomically
-from fod_ros.training.fodnet import FodNet, Spec
-from fod_ros.training.recipe import Recipe
+from fod_ros.training.fodnet import FodNet
+from fod_ros.training.network import Network
+from fod_ros.training.recipe import FodNetRecipe, Recipe, shape_of
+from fod_ros.training.yolo import Yolo
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "checkpoint.safetensors"
+
+
+def build_network(recipe: Recipe, classes: int, pretrained: bool = False) -> Network:
+    try:
+        if isinstance(recipe, FodNetRecipe):
+            return FodNet(recipe, classes, pretrained)
+        return Yolo(recipe, classes, pretrained)
+    except OSError as error:
+        raise InputError(
+            f"Cannot fetch {recipe.arch}'s pretrained backbone from huggingface.co ({type(error).__name__}). "
+            "Train once on a connected machine and copy ~/.cache/huggingface, or use --set pretrained=false."
+        ) from None
+
+
+def count_parameters(recipe: Recipe, classes: int) -> int:
+    return sum(parameter.numel() for parameter in build_network(recipe, classes).parameters())
+
+
+class _NewerFormat(Exception):
+    pass
 
 
 class Run(BaseModel):
     """What was asked for, and how far it has come. A run ends at `minutes` or `steps`, whichever is set."""
 
     format_version: int = FORMAT_VERSION
-    spec: Spec
+    classes: tuple[str, ...]
     recipe: Recipe
     data: str
     seed: int
-    minutes: float | None
-    steps: int | None
+    minutes: float | None = None
+    steps: int | None = None
     earlier_steps: int = 0
     step: int = 0
     seconds: float = 0.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, stored: Any) -> Any:
+        """Version 1 knew only fodnet, and kept the classes in a `spec` that repeated part of the recipe."""
+        version = stored.get("format_version", FORMAT_VERSION)
+        if version > FORMAT_VERSION:
+            raise _NewerFormat
+        return {**stored, **stored["spec"], "format_version": FORMAT_VERSION} if version == 1 else stored
 
     @property
     def progress(self) -> float:
@@ -50,24 +82,15 @@ class Checkpoint:
         prefix = f"{name}/"
         return {key.removeprefix(prefix): value for key, value in self.tensors.items() if key.startswith(prefix)}
 
-    def network(self) -> FodNet:
+    def network(self) -> Network:
         """The averaged weights, ready to run."""
-        network = FodNet(self.run.spec)
+        network = build_network(self.run.recipe, len(self.run.classes))
         network.load_state_dict(self.group("average"))
         return network.eval()
 
-    def as_start_of(self, run: Run) -> "Checkpoint":
-        """A new run's first checkpoint, with this one's averaged weights and a fresh optimiser."""
-        if run.spec.model_copy(update={"input_size": self.run.spec.input_size}) != self.run.spec:
-            raise InputError("--from keeps a network's stride and width. Leave them out of --set.")
-        weights = self.group("average")
-        tensors = {f"{group}/{name}": value for group in ("network", "average") for name, value in weights.items()}
-        return Checkpoint(run.model_copy(update={"earlier_steps": self.run.earlier_steps + self.run.step}), tensors)
-
     def blended_with(self, others: Sequence["Checkpoint"]) -> "Checkpoint":
         """The mean of the weights. Fine-tunes of one run lie close enough for that to beat each of them."""
-        origin = (self.run.spec, self.run.earlier_steps)
-        if others and (not origin[1] or any((each.run.spec, each.run.earlier_steps) != origin for each in others)):
+        if others and (not self.run.earlier_steps or any(each._origin() != self._origin() for each in others)):
             raise InputError("Only runs begun --from the same run, at the same input size, can be averaged.")
         tensors = dict(self.tensors)
         for name, own in self.group("average").items():
@@ -76,9 +99,18 @@ class Checkpoint:
                 tensors[key] = torch.stack([own, *(each.tensors[key] for each in others)]).mean(dim=0)
         return Checkpoint(self.run, tensors)
 
+    def _origin(self) -> tuple[object, ...]:
+        run = self.run
+        return (
+            run.classes,
+            run.earlier_steps,
+            shape_of(run.recipe),
+            run.recipe.model_dump(include={"input_size", "anchors"}),
+        )
+
     def save(self, path: Path) -> None:
         tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in self.tensors.items()}
-        write_atomically(path, save(tensors, {"run": self.run.model_dump_json()}))
+        write_atomically(path, save(tensors, {"run": self.run.model_dump_json()}), durable=True)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
@@ -93,6 +125,6 @@ class Checkpoint:
             raise InputError(
                 f"{path} is not a checkpoint that this fod_ros can read. Give the checkpoint.safetensors of a run."
             ) from None
-        if run.format_version > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer fod_ros. Upgrade to open it.")
+        except _NewerFormat:
+            raise InputError(f"{path} was written by a newer fod_ros. Upgrade to open it.") from None
         return cls(run, tensors)

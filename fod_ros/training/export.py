@@ -22,19 +22,19 @@ from torch import Tensor, nn
 from fod_ros import __version__
 from fod_ros.core.files import write_atomically
 from fod_ros.core.types import Array
-from fod_ros.datasets.labelled import Dataset, Sample
+from fod_ros.datasets.labelled import RENDERED_MARK, Dataset, Sample
 from fod_ros.datasets.metrics import FLOOR_CONFIDENCE, Scores, evaluate
-from fod_ros.datasets.yolo import RENDERED_MARK
 from fod_ros.perception.detector import Detector
 from fod_ros.perception.letterbox import letterbox
 from fod_ros.perception.model_file import INPUT_NAME, METADATA_KEY, ModelInfo, Precision, twin
 from fod_ros.perception.photos import read_photo
 from fod_ros.perception.runtimes import open_runtime
 from fod_ros.training.checkpoint import Checkpoint
-from fod_ros.training.fodnet import FodNet, decode
+from fod_ros.training.network import Network
 
 MAX_INT8_LOSS = 0.02
 _CALIBRATION_PHOTOS = 150
+_PARITY_PHOTOS = 4
 _MAX_SCORE_DIFFERENCE = 2e-3
 _MAX_BOX_DIFFERENCE_PX = 0.5
 
@@ -44,33 +44,34 @@ class Exported:
     """`files` lacks int8 when quantising cost more than MAX_INT8_LOSS of AP50."""
 
     files: dict[Precision, Path]
-    ap50: dict[Precision, float]
+    scores: dict[Precision, Scores]
     confidence: float
 
 
 class _Deployed(nn.Module):
     """Takes 1 x height x width x 3 uint8 BGR. Gives 1 x (4 + classes) x cells: corners, then scores."""
 
-    def __init__(self, network: FodNet) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, image: Tensor) -> Tensor:
-        boxes, logits = decode(self.network(image.permute(0, 3, 1, 2).float()), self.network.spec.stride)
-        return torch.cat((boxes, logits.sigmoid()), dim=1)
+        return self.network.candidates(self.network(image.permute(0, 3, 1, 2).float()))
 
 
-def export(checkpoint: Checkpoint, data: Dataset, path: Path) -> Exported:
+def export(checkpoint: Checkpoint, data: Dataset, path: Path, quantise: bool = True) -> Exported:
     run, training = checkpoint.run, data.splits["train"]
     network = _Deployed(checkpoint.network()).eval()
-    chosen = np.random.default_rng(0).permutation(len(training))[:_CALIBRATION_PHOTOS]
-    inputs = [_network_input(training[index], run.spec.input_size) for index in chosen]
+    chosen = np.random.default_rng(0).permutation(len(training))[: _CALIBRATION_PHOTOS if quantise else _PARITY_PHOTOS]
+    inputs = [_network_input(training[index], run.recipe.input_size) for index in chosen]
     graph = _to_onnx(network, inputs[0])
-    models: dict[Precision, onnx.ModelProto] = {"float": graph, "int8": _quantise(graph, inputs)}
+    models: dict[Precision, onnx.ModelProto] = {"float": graph}
+    if quantise:
+        models["int8"] = _quantise(graph, inputs)
     info = ModelInfo(
-        architecture="fodnet",
-        classes=run.spec.classes,
-        input_size=run.spec.input_size,
+        architecture=run.recipe.arch,
+        classes=run.classes,
+        input_size=run.recipe.input_size,
         confidence=FLOOR_CONFIDENCE,
         precision="float",
         weights_id=hashlib.sha256(graph.SerializeToString()).hexdigest()[:16],
@@ -86,14 +87,14 @@ def export(checkpoint: Checkpoint, data: Dataset, path: Path) -> Exported:
         for precision, model in models.items():
             trial = _write(model, info, precision, Path(folder, "trial.onnx"))
             scores[precision] = evaluate(Detector(trial, precision=precision).detect, data.splits["val"])
-        _check_parity(network, Path(folder, "trial.onnx"), inputs[:4])
+        _check_parity(network, Path(folder, "trial.onnx"), inputs[:_PARITY_PHOTOS])
 
-    if scores["int8"].ap50 < scores["float"].ap50 - MAX_INT8_LOSS:
+    if quantise and scores["int8"].ap50 < scores["float"].ap50 - MAX_INT8_LOSS:
         del models["int8"]
     confidence = round(scores["int8" if "int8" in models else "float"].best_confidence(), 3)
     info = info.model_copy(update={"confidence": confidence})
     files = {precision: _write(model, info, precision, path) for precision, model in models.items()}
-    return Exported(files, {precision: each.ap50 for precision, each in scores.items()}, confidence)
+    return Exported(files, scores, confidence)
 
 
 def _network_input(sample: Sample, input_size: int) -> Array:

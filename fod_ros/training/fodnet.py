@@ -4,45 +4,26 @@ import math
 
 import timm
 import torch
-from pydantic import BaseModel
 from torch import Tensor, nn
 from torch.nn import functional
 
-BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
-PIXEL_MEAN = 114.0
-PIXEL_STD = 57.5
+from fod_ros.training.aligned_loss import aligned_loss
+from fod_ros.training.blocks import conv, separable
+from fod_ros.training.network import Network, cell_centres
+from fod_ros.training.recipe import FodNetRecipe
+
+_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 # Channels that leave the trunk's stages, by stride.
 _TRUNK_CHANNELS = {8: 64, 16: 96, 32: 128}
 
 
-class Spec(BaseModel, frozen=True):
-    """Everything needed to rebuild a network around stored weights."""
+class FodNet(Network):
+    classless_outputs = 4
 
-    classes: tuple[str, ...]
-    input_size: int
-    stride: int
-    width: int
-
-
-def _conv(inputs: int, outputs: int, kernel: int = 1, groups: int = 1, relu: bool = True) -> nn.Sequential:
-    layers = [
-        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, groups=groups, bias=False),
-        nn.BatchNorm2d(outputs),
-    ]
-    return nn.Sequential(*layers, nn.ReLU(inplace=True)) if relu else nn.Sequential(*layers)
-
-
-def _separable(width: int, kernel: int) -> nn.Sequential:
-    return nn.Sequential(_conv(width, width, kernel, groups=width, relu=False), _conv(width, width))
-
-
-class FodNet(nn.Module):
-    """Takes BGR pixels in 0..255, channels first. Gives box distances and class logits on a grid."""
-
-    def __init__(self, spec: Spec, pretrained: bool = False, drop_path: float = 0.0) -> None:
+    def __init__(self, recipe: FodNetRecipe, classes: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.spec = spec
-        trunk = timm.create_model(BACKBONE, pretrained=pretrained, drop_path_rate=drop_path)
+        self._recipe, width = recipe, recipe.width
+        trunk = timm.create_model(_BACKBONE, pretrained=pretrained, drop_path_rate=recipe.drop_path)
         stages = list(trunk.get_submodule("blocks").children())
         stem = trunk.get_submodule("conv_stem")
         # The published weights expect RGB; reordering them once spares every frame a channel swap.
@@ -50,41 +31,32 @@ class FodNet(nn.Module):
         # Stage n ends at stride 2 ** (n + 1).
         self.trunk = nn.ModuleList([nn.Sequential(stem, trunk.get_submodule("bn1")), *stages[:4]])
 
-        strides = [stride for stride in (32, 16, 8) if stride >= spec.stride]
-        self.lateral = nn.ModuleList(_conv(_TRUNK_CHANNELS[stride], spec.width) for stride in strides)
-        self.smooth = nn.ModuleList(_separable(spec.width, 5 if stride > 8 else 3) for stride in strides[1:])
-        self.head = nn.Sequential(_separable(spec.width, 3), _separable(spec.width, 3))
-        self.predict = nn.Conv2d(spec.width, 4 + len(spec.classes), 1)
+        strides = [stride for stride in (32, 16, 8) if stride >= recipe.stride]
+        self.lateral = nn.ModuleList(conv(_TRUNK_CHANNELS[stride], width, "relu") for stride in strides)
+        self.smooth = nn.ModuleList(separable(width, width, "relu", 5 if stride > 8 else 3) for stride in strides[1:])
+        self.head = nn.Sequential(*(separable(width, width, "relu", 3) for _ in range(2)))
+        self.predict = nn.Conv2d(width, 4 + classes, 1)
         nn.init.normal_(self.predict.weight, std=0.01)
         with torch.no_grad():
             bias = self.predict.get_parameter("bias")
             bias[:4] = math.log(2.0)
             bias[4:] = math.log(0.01)
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        return self.from_normalised((pixels - PIXEL_MEAN) / PIXEL_STD)
-
-    def from_normalised(self, image: Tensor) -> Tensor:
-        features = [image]
-        for stage in self.trunk:
-            features.append(stage(features[-1]))
+    def grids(self, features: list[Tensor]) -> list[Tensor]:
         merged = self.lateral[0](features.pop())
         for lateral, smooth in zip(self.lateral[1:], self.smooth, strict=True):
             merged = smooth(lateral(features.pop()) + functional.interpolate(merged, scale_factor=2.0))
-        grid: Tensor = self.predict(self.head(merged))
-        return grid
+        return [self.predict(self.head(merged))]
 
+    def candidates(self, grids: list[Tensor]) -> Tensor:
+        boxes, logits, _ = self._decode(grids[0])
+        return torch.cat((boxes, logits.sigmoid()), dim=1)
 
-def cell_centres(grid: Tensor, stride: int) -> Tensor:
-    """The pixel at the centre of each grid cell, as 2 x cells."""
-    rows, columns = (torch.arange(size, device=grid.device, dtype=torch.float32) for size in grid.shape[2:])
-    y, x = torch.meshgrid(rows, columns, indexing="ij")
-    return (torch.stack((x, y)).flatten(1) + 0.5) * stride
+    def loss(self, grids: list[Tensor], truths: list[Tensor]) -> Tensor:
+        return aligned_loss(*self._decode(grids[0]), truths, self._recipe.stride, self._recipe.focal)
 
-
-def decode(grid: Tensor, stride: int) -> tuple[Tensor, Tensor]:
-    """Corner boxes (batch x 4 x cells) and logits (batch x classes x cells), for the loss and for export alike."""
-    flat = grid.float().flatten(2)
-    centres = cell_centres(grid, stride)
-    reach = flat[:, :4].clamp(max=6.0).exp() * stride
-    return torch.cat((centres - reach[:, :2], centres + reach[:, 2:]), dim=1), flat[:, 4:]
+    def _decode(self, grid: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Corner boxes (batch x 4 x cells), logits (batch x classes x cells) and the cells' centres."""
+        flat, centres = grid.float().flatten(2), cell_centres(grid, self._recipe.stride)
+        reach = flat[:, :4].clamp(max=6.0).exp() * self._recipe.stride
+        return torch.cat((centres - reach[:, :2], centres + reach[:, 2:]), dim=1), flat[:, 4:], centres

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 
 import cv2
 import numpy as np
@@ -76,3 +77,17 @@ def test_bad_input_gets_one_message(fod, arguments, cause):
 @pytest.mark.parametrize("broken", [{"MUJOCO_GL": "nonsense"}, {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent.json"}])
 def test_no_opengl_gets_the_remedy(fod, broken):
     assert "apt install libegl1" in fod("sim", "cotton_picker", env=os.environ | broken, status=2)["error"]
+
+
+def test_models_are_compared_side_by_side_in_a_report(fod, tmp_path, detector):
+    fod("data", "render", "cotton_picker", "--count", 2, "--out", "set", "--set", "platform.row_length=1")
+    (tmp_path / "set" / "classes.txt").write_text("cotton")
+    (tmp_path / "set" / "labels" / "fod_render_00000.txt").write_text("")
+    shutil.copy(detector.path, tmp_path / "<mine>.onnx")
+    result = fod("eval", "--data", "set", "--model", "cotton", "--model", "<mine>.onnx")
+    first, second = (each["metrics"] for each in result["models"])
+    assert first == second
+    assert first["f_rate"] > 0.1
+    page = (tmp_path / result["report"]).read_text(encoding="utf-8")
+    assert "&lt;mine&gt;" in page
+    assert page.count("<figcaption>fod_render_00000.png: 0 missed") == 2

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fod_ros import InputError
-from fod_ros.datasets.yolo import read_dataset
+from fod_ros.datasets.reading import read_dataset
 from fod_ros.perception.photos import read_photo
 
 

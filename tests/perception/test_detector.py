@@ -94,7 +94,7 @@ def test_an_unusable_model_is_named(detector, tmp_path):
     (tmp_path / "cut.onnx").write_bytes(detector.path.read_bytes()[:5000])
     (tmp_path / "empty.onnx").touch()
     rewritten(detector.path, tmp_path / "new.onnx", '"format_version":1', '"format_version":2')
-    causes = {"cut.onnx": "not a readable", "empty.onnx": "not a fod_ros", "new.onnx": "newer", "none.onnx": "no file"}
+    causes = {"cut.onnx": "not a readable", "empty.onnx": "Expected is", "new.onnx": "newer", "none.onnx": "no file"}
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             Detector(tmp_path / name)

@@ -1,50 +1,25 @@
-import cv2
-import numpy as np
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from shapes import settings, write_shapes
 
 from fod_ros import Detector
+from fod_ros.training.architectures import ARCHITECTURES
+from fod_ros.training.checkpoint import Checkpoint
 
-SMALL = (
-    "--set",
-    "pretrained=false",
-    "--set",
-    "batch=8",
-    "--set",
-    "crop=96",
-    "--set",
-    "final_crop=128",
-    "--set",
-    "mixup=0",
-)
-
-
-def write_shapes(folder, split, count, random):
-    """Red discs and blue squares, named as renders are."""
-    for kind in ("images", "labels"):
-        (folder / kind / split).mkdir(parents=True)
-    for number in range(count):
-        image, lines = random.integers(60, 120, (96, 128, 3), np.uint8), []
-        for class_id, column in enumerate(random.permutation([32, 96])):
-            x, y, half = (
-                int(column + random.integers(-12, 12)),
-                int(random.integers(20, 76)),
-                int(random.integers(10, 17)),
-            )
-            if class_id:
-                cv2.rectangle(image, (x - half, y - half), (x + half, y + half), (230, 40, 40), -1)
-            else:
-                cv2.circle(image, (x, y), half, (40, 40, 230), -1)
-            lines.append(f"{class_id} {x / 128} {y / 96} {half / 64} {half / 48}\n")
-        cv2.imwrite(str(folder / "images" / split / f"fod_render_{number}.png"), image)
-        (folder / "labels" / split / f"fod_render_{number}.txt").write_text("".join(lines))
+SMALL = settings(pretrained=False, batch=8, crop=96, final_crop=128, mixup=0)
+NARROW = settings(width=0.125, depth=0.33, batch=8)
+TINY = settings(pretrained=False, batch=4, input_size=64)
 
 
 def test_a_folder_of_photos_becomes_a_model_that_finds_its_classes(fod, tmp_path):
-    random = np.random.default_rng(0)
-    for split, count in (("train", 40), ("val", 10), ("test", 10)):
-        write_shapes(tmp_path / "shapes", split, count, random)
-    index = "train: images/train\nval: images/val\ntest: images/test\nnames: [disc, square]\n"
-    (tmp_path / "shapes" / "data.yaml").write_text(index)
-
+    write_shapes(tmp_path / "shapes")
     trained = fod("train", "--data", "shapes", "--steps", 350, "--out", "run", "--threads", 1, *SMALL)
     scored = fod("eval", "--model", trained["model"], "--data", "shapes", "--split", "test")
     assert scored["backend"].endswith("int8")
@@ -56,3 +31,76 @@ def test_a_folder_of_photos_becomes_a_model_that_finds_its_classes(fod, tmp_path
     fod("export", "run", "--out", "again.onnx")
     info = Detector(tmp_path / "again.onnx").info
     assert (info.classes, info.simulated_only) == (("disc", "square"), True)
+
+
+def test_the_shipped_model_is_fine_tuned_to_new_classes_from_unsplit_labelimg_files(fod, tmp_path):
+    write_shapes(tmp_path / "shapes", [("train", 40)], names=("圆", "方块"))
+    fod("data", "convert", "shapes", "--to", "voc", "--out", "照片")
+    (tmp_path / "照片/ImageSets/Main/train.txt").unlink()
+    small = settings(input_size=128, batch=8, mixup=0)
+    trained = fod("train", "--data", "照片", "--from", "cotton", "--steps", 120, "--out", "run", "--threads", 1, *small)
+    assert set(Detector(tmp_path / trained["model"]).classes) == {"圆", "方块"}
+    held_back = fod("eval", "--model", trained["model"], "--data", "照片", "--split", "val")
+    assert held_back["images"] == 6
+    assert held_back["metrics"]["ap50"] > 0.8
+
+
+@pytest.mark.parametrize(
+    "arch", [pytest.param(name, marks=[pytest.mark.acceptance] * (name != "yolov3-m")) for name in [*ARCHITECTURES][1:]]
+)
+def test_each_architecture_learns_a_small_set_and_keeps_it_through_export(fod, tmp_path, arch):
+    write_shapes(tmp_path / "shapes", [("train", 60), ("val", 10), ("test", 20)])
+    gentle = settings(rate=0.006, zoom=1.2, mosaic=0.2)
+    trained = fod("train", "--arch", arch, "--data", "shapes", "--steps", 450, "--threads", 1, *NARROW, *gentle)
+    scored = fod("eval", "--model", trained["model"], "--data", "shapes", "--split", "test")
+    print(arch, trained["ap50"], scored["backend"], scored["metrics"]["ap50"])
+    assert min(*trained["ap50"].values(), scored["metrics"]["ap50"]) >= 0.9
+
+
+def test_two_processes_share_a_run_through_torchrun(tmp_path):
+    write_shapes(tmp_path / "shapes")
+    tools, arguments = Path(sys.executable).parent, ["--data", "shapes", "--minutes", "0.02", "--out", "run", "--json"]
+    launcher = [tools / "torchrun", "--nproc-per-node=2", "--master-addr=127.0.0.1", "--no-python", tools / "fod"]
+    done = subprocess.run(
+        [
+            *launcher,
+            "train",
+            "--from",
+            "cotton",
+            *arguments,
+            *settings(batch=8, input_size=64, frozen_share=0.5, subdivisions=2),
+        ],
+        cwd=tmp_path,
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "2 x cpu" in done.stderr
+    assert Detector(tmp_path / json.loads(done.stdout)["model"]).classes == ("disc", "square")
+
+
+def test_a_killed_run_is_resumed(fod, tmp_path):
+    write_shapes(tmp_path / "shapes")
+    command = [Path(sys.executable).with_name("fod"), "train", "--data", "shapes", "--steps", "40", "--out", "run"]
+    with subprocess.Popen([*command, *TINY], cwd=tmp_path) as training:
+        while not (tmp_path / "run" / "checkpoint.safetensors").exists() and training.poll() is None:
+            time.sleep(0.01)
+        training.send_signal(signal.SIGKILL)
+    assert Checkpoint.load(tmp_path / "run").run.step < 40
+    assert fod("train", "--resume", "run", "--threads", 1)["steps"] == 40
+
+
+def test_an_ablation_is_one_command_and_carries_on_where_it_stopped(fod, tmp_path):
+    write_shapes(tmp_path / "shapes", [("train", 8), ("val", 4)])
+    command = ("ablate", "highway", "--data", "shapes", "--out", "out", "--steps", 2, "--seeds", 2, *NARROW, *TINY)
+    baseline, paper = fod(*command, "--only", "yolov5s", "--only", "roadnetv2")["variants"]
+    assert (baseline["name"], len(paper["ap50"]["seeds"])) == ("yolov5s", 2)
+    assert paper["parameters"] < baseline["parameters"]
+    assert paper["ap50"]["gain"] == pytest.approx(paper["ap50"]["mean"] - baseline["ap50"]["mean"])
+    written = (tmp_path / "out/roadnetv2/seed-1/model.onnx").stat().st_mtime_ns
+    assert fod(*command, "--only", "roadnetv2")["variants"][0]["ap"]["seeds"] == paper["ap"]["seeds"]
+    assert (tmp_path / "out/roadnetv2/seed-1/model.onnx").stat().st_mtime_ns == written
+    assert "other settings" in fod(*command, "--set", "rate=0.1", status=2)["error"]
+    assert "differ in paste" in fod(*command, "--set", "paste=0", status=2)["error"]

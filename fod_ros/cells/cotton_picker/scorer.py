@@ -8,9 +8,10 @@ from scipy.spatial.distance import cdist
 
 from fod_ros.cells.cotton_picker.config import CottonConfig
 from fod_ros.cells.cotton_picker.row import Bolls
+from fod_ros.core.plot import Plot
 from fod_ros.core.types import Array, Tracks
 from fod_ros.sim.actuators import Platform
-from fod_ros.sim.scenario import Plot, Score
+from fod_ros.sim.scenario import Score
 
 _HALF_VISIBLE = 0.5
 _ON_THE_BOLL = 0.05

@@ -1,8 +1,4 @@
-"""Depthwise gradients computed as forward convolutions.
-
-On a CPU, torch takes a slow reference path for the gradients of strided and 5x5 depthwise layers, where it
-would spend half of each training step.
-"""
+"""Quicker stand-ins for layers on which torch would spend half of each training step on a CPU."""
 
 from typing import Any
 
@@ -12,6 +8,8 @@ from torch.nn import functional
 
 
 class _Depthwise(torch.autograd.Function):
+    """Gradients as forward convolutions: torch's own, for strided and 5x5 layers, take a slow reference path."""
+
     @staticmethod
     def forward(context: Any, image: Tensor, weight: Tensor, stride: int) -> Tensor:
         context.save_for_backward(image, weight)
@@ -39,13 +37,38 @@ class _Depthwise(torch.autograd.Function):
 
 class _QuickDepthwise(nn.Conv2d):
     def forward(self, image: Tensor) -> Tensor:
-        if not self.training or image.is_cuda:
+        if not self.training:
             return super().forward(image)
         result: Tensor = _Depthwise.apply(image, self.weight.to(image.dtype), self.stride[0])
         return result
 
 
-def speed_up_depthwise(network: nn.Module) -> None:
+class _Mish(torch.autograd.Function):
+    """With p the sigmoid and q = p (2 - p), tanh(softplus) is q / (2 - q): one exponential in place of three."""
+
+    @staticmethod
+    def forward(context: Any, features: Tensor) -> Tensor:
+        sigmoid = features.sigmoid()
+        q = (2 - sigmoid).mul_(sigmoid)
+        gate = q.div_(2 - q)
+        context.save_for_backward(torch.ops.aten.tanh_backward(sigmoid.mul_(features), gate).add_(gate))
+        return gate.mul_(features)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        gradient: Tensor = gradients[0] * context.saved_tensors[0]
+        return gradient
+
+
+class _QuickMish(nn.Mish):
+    def forward(self, features: Tensor) -> Tensor:
+        result: Tensor = _Mish.apply(features)
+        return result
+
+
+def speed_up_on_cpu(network: nn.Module) -> None:
     for layer in network.modules():
-        if type(layer) is nn.Conv2d and layer.groups > 1 and (layer.stride[0] > 1 or layer.kernel_size[0] > 3):
+        if type(layer) is nn.Mish:
+            layer.__class__ = _QuickMish
+        elif type(layer) is nn.Conv2d and layer.groups > 1 and (layer.stride[0] > 1 or layer.kernel_size[0] > 3):
             layer.__class__ = _QuickDepthwise

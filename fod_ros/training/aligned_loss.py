@@ -5,8 +5,6 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import box_iou, generalized_box_iou_loss
 
-from fod_ros.training.fodnet import cell_centres, decode
-
 _CELLS_PER_OBJECT = 9
 _BOX_WEIGHT = 2.5
 
@@ -32,9 +30,9 @@ def assign(boxes: Tensor, scores: Tensor, centres: Tensor, truth: Tensor, stride
     return cells, owners, alignment[owners, cells] * scale[owners]
 
 
-def detection_loss(grid: Tensor, truths: list[Tensor], stride: int, focal: bool) -> Tensor:
-    boxes, logits = decode(grid, stride)
-    centres = cell_centres(grid, stride)
+def aligned_loss(
+    boxes: Tensor, logits: Tensor, centres: Tensor, truths: list[Tensor], stride: int, focal: bool
+) -> Tensor:
     scores = logits.detach().sigmoid()
     targets = torch.zeros_like(scores)
     matches = [boxes.new_zeros((0, 7))]
