@@ -7,7 +7,7 @@ find_package(std_msgs REQUIRED)
 include(cmake/wheel_includes.cmake)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Detections.msg msg/DigitalIO.msg msg/Targets.msg
+  msg/Detections.msg msg/DigitalIO.msg msg/Step.msg msg/Targets.msg
   DEPENDENCIES std_msgs)
 
 if(NOT FOD_MESSAGES_ONLY)

@@ -40,7 +40,7 @@ $(BIN)/pip:
 
 .venv/all.done: $(PACKAGE) | $(BIN)/pip
 	$(if $(ROS_DISTRO),$(error This would install ROS wheels over your ROS. Use a shell that has not sourced it))
-	$(PIP) --editable '.[train,ros,dev]'
+	$(PIP) --editable '.[train,ros,realsense,dev]'
 	touch $@ .venv/base.done
 
 # Ultralytics is AGPL, so it lives apart and is never a dependency.

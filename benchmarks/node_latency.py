@@ -22,8 +22,9 @@ from sensor_msgs.msg import Image
 
 from fod_ros import Detector, msg
 from fod_ros.nodes.graph import NODE_ENVIRONMENT, Graph
+from fod_ros.nodes.messages import outgoing
 from fod_ros.nodes.network import set_discovery
-from fod_ros.wire import incoming, outgoing
+from fod_ros.wire import incoming
 
 PERIOD = 1 / 30
 WARM_UP_FRAMES = 30

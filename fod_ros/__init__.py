@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     from fod_ros.core.types import Detections, Points
     from fod_ros.perception.depth import locate_by_depth
     from fod_ros.perception.detector import Detector
+    from fod_ros.perception.stereo import locate_by_stereo
 
 __version__ = "0.1.0"
-__all__ = ["Camera", "Detections", "Detector", "InputError", "Points", "locate_by_depth"]
+__all__ = ["Camera", "Detections", "Detector", "InputError", "Points", "locate_by_depth", "locate_by_stereo"]
 
 # Loaded on first use, so that importing a message type or asking for --help stays quick.
 _HOMES = {
@@ -26,6 +27,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Points": "core.types",
     "locate_by_depth": "perception.depth",
+    "locate_by_stereo": "perception.stereo",
 }
 
 

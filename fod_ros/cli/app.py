@@ -5,14 +5,9 @@ import sys
 
 import typer
 
-from fod_ros.cli import data, detecting, evaluating, operating, simulating, training
-from fod_ros.cli.output import tell
+from fod_ros.cli import calibrating, data, detecting, doctor, evaluating, operating, replaying, simulating, training
+from fod_ros.cli.output import missing_module_advice, tell
 from fod_ros.core.errors import InputError
-
-_EXTRAS = {
-    "train": ("torch", "torchvision", "timm", "nncf", "safetensors"),
-    "ros": ("rclpy", "sensor_msgs", "std_srvs", "tf2_msgs", "fod_ros.msg"),
-}
 
 app = typer.Typer(
     help="From a camera to an actuator. Exit status: 0 done, 1 a threshold or safety rule failed, 2 bad input.",
@@ -24,6 +19,7 @@ app = typer.Typer(
 for _command in (
     simulating.sim,
     detecting.detect,
+    replaying.replay,
     detecting.models,
     training.train,
     training.export,
@@ -34,6 +30,7 @@ for _command in (
     operating.reset,
     operating.status,
     operating.report,
+    doctor.doctor,
 ):
     app.command()(_command)
 app.command("eval")(evaluating.evaluate)
@@ -41,6 +38,10 @@ _data = typer.Typer(help="Check, convert and make training data.", no_args_is_he
 for _tool in (data.check, data.convert, data.split, data.anchors, data.synth, simulating.render):
     _data.command()(_tool)
 app.add_typer(_data, name="data")
+_calibrate = typer.Typer(help="Find where the camera is.", no_args_is_help=True, rich_markup_mode=None)
+_calibrate.command()(calibrating.board)
+_calibrate.command()(calibrating.hand_eye)
+app.add_typer(_calibrate, name="calibrate")
 
 
 def main() -> None:
@@ -56,10 +57,7 @@ def main() -> None:
     except OSError as error:
         _refuse(f"{error.filename or 'A file'}: {error.strerror}. Check the path, its permissions and the free space.")
     except ModuleNotFoundError as error:
-        extra = next((extra for extra, modules in _EXTRAS.items() if error.name in modules), None)
-        remedy = f"pip install '.[{extra}]'" if extra else "pip install -r requirements.txt"
-        sourcing = "Source ROS and your workspace or, without ROS, run" if extra == "ros" else "Run"
-        _refuse(f"This needs {error.name}, which is not installed. {sourcing} this in the fod_ros checkout: {remedy}")
+        _refuse(missing_module_advice(error))
 
 
 def _refuse(message: str) -> None:

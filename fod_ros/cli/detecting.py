@@ -1,6 +1,7 @@
 """fod detect and fod models."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -37,7 +38,7 @@ def detect(
     results: list[dict[str, Any]] = []
     frames = detections = 0
     album = Album(out, detector.classes, footage.rate)
-    with (out / "detections.jsonl").open("w") as lines, album, progress_bar("Detecting") as progress:
+    with (out / "detections.jsonl").open("w") as lines, closing(album), progress_bar("Detecting") as progress:
         for shot in footage:
             found = detector.detect(shot.image)
             entry = {

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fod_ros.cli.output import AsJson, Assignments, ConfigFile, show
+from fod_ros.cli.output import AsJson, Assignments, ConfigFile, RecordFolder, show
 
 Namespace = Annotated[str | None, typer.Option(help="The cell's namespace. Needed only when several are running.")]
 Subnet = Annotated[bool, typer.Option("--subnet", help="Look for the cell beyond this machine.")]
@@ -22,16 +22,18 @@ def run(
     namespace: Annotated[str, typer.Option(help="A simulation's goes under /sim.")] = "",
     use_sim_time: Annotated[bool, typer.Option("--use-sim-time", help="With --no-sim, follow /clock.")] = False,
     seed: Annotated[int, typer.Option(min=0, help="The simulated scene.")] = 0,
+    record: RecordFolder = None,
+    realsense: Annotated[bool, typer.Option("--realsense", help="Also start our RealSense driver.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Start a cell's ROS nodes, without ROS's launch tool. Ctrl-C stops them."""
     from fod_ros.nodes.graph import Graph, supervise
     from fod_ros.nodes.options import NodeOptions
 
-    NodeOptions(cell=cell, config=config or "", set=tuple(assignments or ())).check()
-    codes = supervise(
-        Graph(cell, config or "", tuple(assignments or ()), sim, namespace, use_sim_time, seed).commands()
-    )
+    changes = tuple(assignments or ())
+    NodeOptions(cell=cell, config=config or "", set=changes).check(realsense)
+    graph = Graph(cell, config or "", changes, sim, namespace, use_sim_time, seed, str(record or ""), realsense)
+    codes = supervise(graph.commands())
     if as_json:
         show({"exit_codes": codes}, as_json)
     raise typer.Exit(2 if 2 in codes.values() else int(any(codes.values())))

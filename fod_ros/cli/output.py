@@ -12,11 +12,18 @@ import typer
 
 from fod_ros.core.errors import InputError, choices
 
+_EXTRAS = {
+    "train": ("torch", "torchvision", "timm", "nncf", "safetensors"),
+    "realsense": ("pyrealsense2",),
+    "ros": ("rclpy", "sensor_msgs", "std_srvs", "tf2_msgs", "fod_ros.msg"),
+}
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")
 ]
 ConfigFile = Annotated[str | None, typer.Option("--config", help="A YAML file of changes, or a shipped one's name.")]
+RecordFolder = Annotated[Path | None, typer.Option(help="Record an MCAP bag into this new folder.")]
 ReportFolder = Annotated[Path | None, typer.Option(help="Folder for report.html. Default: a new one in runs/.")]
 
 
@@ -83,6 +90,13 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
                 tell(f"{title}: {share:.0%} {note}".rstrip())
 
         yield report
+
+
+def missing_module_advice(error: ModuleNotFoundError) -> str:
+    extra = next((extra for extra, modules in _EXTRAS.items() if error.name in modules), None)
+    remedy = f"pip install '.[{extra}]'" if extra else "pip install -r requirements.txt"
+    sourcing = "Source ROS and your workspace or, without ROS, run" if extra == "ros" else "Run"
+    return f"This needs {error.name}, which is not installed. {sourcing} this in the fod_ros checkout: {remedy}"
 
 
 def require_empty(folder: Path) -> None:

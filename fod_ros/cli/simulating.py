@@ -11,6 +11,7 @@ from fod_ros.cli.output import (
     AsJson,
     Assignments,
     ConfigFile,
+    RecordFolder,
     ReportFolder,
     one_of,
     progress_bar,
@@ -30,6 +31,7 @@ def sim(
     world: Annotated[str, typer.Option(help="The simulator.")] = "mujoco",
     seed: Annotated[int, typer.Option(min=0, help="Chooses the scene and the noise.")] = 0,
     duration: Annotated[float | None, typer.Option(min=0.1, help="Stop after this many simulated seconds.")] = None,
+    record: RecordFolder = None,
     report: ReportFolder = None,
     as_json: AsJson = False,
 ) -> None:
@@ -47,6 +49,10 @@ def sim(
     with closing(Lockstep(chosen, settings, seed)) as simulation, progress_bar(f"Simulating {cell}") as progress:
         page = (report or run_folder("sim")) / "report.html"
         page.parent.mkdir(parents=True, exist_ok=True)
+        if record:
+            from fod_ros.replay.recording import SimulationRecording
+
+            simulation.record(SimulationRecording(record, cell, settings, simulation.rig))
         outcome = simulation.run(duration, progress)
     options = [
         ("--config", config),

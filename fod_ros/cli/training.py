@@ -8,7 +8,7 @@ import typer
 
 from fod_ros.cli.data import DATA_HELP, read_checked
 from fod_ros.cli.output import AsJson, Assignments, one_of, progress_bar, run_folder, show, tell
-from fod_ros.core.errors import InputError
+from fod_ros.core.errors import InputError, require_new
 
 if TYPE_CHECKING:
     from fod_ros.datasets.labelled import Dataset
@@ -61,8 +61,7 @@ def train(
     if data and not resume:
         if (out / FILE_NAME).exists():
             raise InputError(f"{out} already holds a run. Carry it on with --resume {out}, or name another --out.")
-        if (out / "model.onnx").exists():
-            raise InputError(f"{out} already holds a model, and a model is never overwritten. Name another --out.")
+        require_new(out / "model.onnx")
         file, dataset = RecipeFile.read(recipe), read_checked(data, _SPLITS)
         earlier = load_start(start) if start else None
         inherited = {}
@@ -105,8 +104,8 @@ def export(
     """Write a checkpoint as a float ONNX file and an int8 one beside it."""
     from fod_ros.training.checkpoint import Checkpoint
 
-    if out and out.exists():
-        raise InputError(f"{out} exists, and a model is never overwritten. Name another file, or delete that one.")
+    if out:
+        require_new(out)
     run, *others = runs
     if others and not out:
         raise InputError("Name the averaged model with --out.")

@@ -1,6 +1,7 @@
 """A calibrated camera: pixels to rays and back."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -16,17 +17,28 @@ _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """Intrinsics as ROS gives them, where pixel (0, 0) is the centre of the first pixel."""
+    """Intrinsics as ROS gives them, where pixel (0, 0) is the centre of the first pixel.
+
+    `rotation` and `projection` are its R and P, which describe the rectified image. Zeros stand for none.
+    """
 
     width: int
     height: int
     matrix: Array
     distortion: Array = field(default_factory=lambda: np.zeros(5))
     model: str = "plumb_bob"
+    rotation: Array = field(default_factory=lambda: np.eye(3))
+    projection: Array = field(default_factory=lambda: np.zeros((3, 4)))
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "matrix", np.array(self.matrix, float).reshape(3, 3))
         object.__setattr__(self, "distortion", np.array(self.distortion, float).ravel())
+        rotation, projection = (
+            np.array(self.rotation, float).reshape(3, 3),
+            np.array(self.projection, float).reshape(3, 4),
+        )
+        object.__setattr__(self, "rotation", rotation if rotation.any() else np.eye(3))
+        object.__setattr__(self, "projection", projection if projection[0, 0] > 0 else self.matrix @ np.eye(3, 4))
         (fx, _, cx), (_, fy, cy), last_row = self.matrix
         if not (np.isfinite(self.matrix).all() and np.isfinite(self.distortion).all() and fx > 0 and fy > 0):
             raise InputError(f"The camera is not calibrated: its focal lengths are {fx:g} and {fy:g}. Calibrate it.")
@@ -53,10 +65,12 @@ class Camera:
                 content["camera_matrix"]["data"],
                 content["distortion_coefficients"]["data"],
                 content.get("distortion_model", "plumb_bob"),
+                content.get("rectification_matrix", {}).get("data", np.eye(3)),
+                content.get("projection_matrix", {}).get("data", np.zeros(12)),
             )
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        except (KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is not a ROS camera_calibration file: {error} is missing or malformed.") from None
 
     @classmethod
@@ -64,10 +78,15 @@ class Camera:
         focal = width / 2 / np.tan(horizontal_fov / 2)
         return cls(width, height, np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]))
 
+    @cached_property
+    def rectified(self) -> "Camera":
+        """The camera that would have taken this one's rectified images."""
+        return Camera(self.width, self.height, self.projection[:, :3], projection=self.projection)
+
     def rays(self, pixels: Array) -> Array:
         """For N x 2 pixels, N x 3 directions with z = 1."""
         flat = (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
-        if len(pixels) and self._distorts:
+        if len(pixels) and self.distorts:
             points = np.ascontiguousarray(pixels, float)[:, None]
             if self.model == "equidistant":
                 flat = cv2.fisheye.undistortPoints(points, self.matrix, self.distortion)[:, 0]
@@ -82,11 +101,11 @@ class Camera:
         ahead = points[:, 2:] > 1e-6
         unit = points / np.where(ahead, points[:, 2:], 1)
         pixels: Array = unit[:, :2] * self.matrix.diagonal()[:2] + self.matrix[:2, 2]
-        if len(points) and self._distorts:
+        if len(points) and self.distorts:
             project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
             pixels = project(unit[:, None], np.zeros(3), np.zeros(3), self.matrix, self.distortion)[0][:, 0]
         return np.where(ahead, pixels, np.nan)
 
     @property
-    def _distorts(self) -> bool:
+    def distorts(self) -> bool:
         return self.model == "equidistant" or bool(self.distortion.any())

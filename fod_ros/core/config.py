@@ -1,5 +1,6 @@
 """The sections of configuration that cells share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,7 +15,7 @@ from fod_ros.core.types import Array
 
 Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 FrameName = Annotated[str, Field(min_length=1)]
-_PATH_KEYS = (("detector", "model"), ("arm", "urdf"), ("journal", "folder"))
+_PATH_KEYS = (("detector", "model"), ("arm", "urdf"), ("journal", "folder"), ("realsense", "recording"))
 
 
 class Mount(Settings):
@@ -59,6 +60,9 @@ class DetectorConfig(Settings):
 class CameraConfig(Settings):
     frame: FrameName = Field("camera_color_optical_frame", description="The optical frame named in the images.")
     mount: Mount | None = Field(None, description="That frame's pose. null: read it from TF.")
+    link: FrameName | None = Field(None, description="The URDF link that `mount` is in. Unset: the base frame.")
+    ranging: Literal["depth", "stereo"] = Field("depth", description="depth, or stereo with `image` as the left.")
+    rectified: bool | None = Field(None, description="Whether images are rectified. Unset: if named like image_rect.")
     min_range: float = Field(0.15, gt=0, description="Nearer objects are ignored, m.")
     max_range: float = Field(1.5, gt=0, le=200, description="Farther objects are ignored, m.")
 
@@ -66,7 +70,25 @@ class CameraConfig(Settings):
     def _has_a_range(self) -> "CameraConfig":
         if self.min_range >= self.max_range:
             raise ValueError("min_range must be below max_range.")
+        if self.link and not self.mount:
+            raise ValueError("link says what the mount is fixed to, so it needs a mount.")
         return self
+
+    def is_rectified(self, topic: str) -> bool:
+        return named_as_rectified(topic) if self.rectified is None else self.rectified
+
+
+def named_as_rectified(topic: str) -> bool:
+    """As image_proc and most drivers name such topics."""
+    return "rect" in re.split(r"[/_]", topic)
+
+
+class RealSenseConfig(Settings):
+    serial: str | int | None = Field(None, description="Which camera. Needed only when several are plugged in.")
+    width: int = Field(640, ge=1, description="Of colour, px.")
+    height: int = Field(480, ge=1, description="Of colour, px.")
+    rate: int = Field(30, ge=1, description="Frames a second.")
+    recording: str | None = Field(None, description="A librealsense recording, to play in place of a camera.")
 
 
 class FramesConfig(Settings):
@@ -96,9 +118,12 @@ class TopicsConfig(Settings):
     image: Topic = Field("camera/color/image_raw", description="Image; CompressedImage if it ends in /compressed.")
     depth: Topic = Field(
         "camera/aligned_depth_to_color/image_raw",
-        description="Depth aligned to colour; CompressedImage if it ends in /compressedDepth.",
+        description="Depth, aligned to colour or not; CompressedImage if it ends in /compressedDepth.",
     )
     camera_info: Topic = Field("camera/color/camera_info", description="The colour camera's CameraInfo.")
+    depth_info: Topic | None = Field(None, description="CameraInfo of unaligned depth. Unset: the one beside `depth`.")
+    right_image: Topic = Field("camera/right/image_raw", description="A stereo pair's right image.")
+    right_info: Topic | None = Field(None, description="Its CameraInfo. Unset: the one beside `right_image`.")
     joint_states: Topic = Field("joint_states", description="JointState from the arm.")
     joint_trajectory: Topic = Field(
         "joint_trajectory_controller/joint_trajectory", description="JointTrajectory to the arm."
@@ -107,6 +132,15 @@ class TopicsConfig(Settings):
     velocity: Topic = Field("cmd_vel", description="Velocity to the platform.")
     inputs: Topic = Field("io/inputs", description="DigitalIO from the machine.")
     outputs: Topic = Field("io/outputs", description="DigitalIO to the machine.")
+
+    def named(self, key: str) -> str:
+        if name := getattr(self, key):
+            return str(name)
+        return calibration_beside(self.depth if key == "depth_info" else self.right_image)
+
+
+def calibration_beside(image_topic: str) -> str:
+    return re.sub(r"[^/]+(/compressed(Depth)?)?$", "camera_info", image_topic, count=1)
 
 
 class RosConfig(Settings):
@@ -121,6 +155,7 @@ class JournalConfig(Settings):
 
 class DetectorOnlyConfig(Settings):
     detector: DetectorConfig = DetectorConfig()
+    realsense: RealSenseConfig = RealSenseConfig()
     ros: RosConfig = RosConfig()
 
 
@@ -137,6 +172,6 @@ def read_config(path: Path) -> dict[str, Any]:
     values = read_yaml(path)
     for section, key in _PATH_KEYS:
         value = values[section].get(key) if isinstance(values.get(section), dict) else None
-        if isinstance(value, str) and (key == "folder" or not is_name(value)):
+        if isinstance(value, str) and (key in ("folder", "recording") or not is_name(value)):
             values[section][key] = str(path.absolute().parent / Path(value).expanduser())
     return values

@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
     """Something the user gave us is wrong. The message names the cause and the remedy."""
+
+
+def require_new(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists, and nothing is overwritten. Give another name.")
 
 
 def choices(given: str, valid: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 Methods take two times. `now` is the clock that messages are stamped with; `steady` never jumps.
 """
 
+from collections import deque
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any
@@ -11,6 +12,7 @@ from fod_ros.core.config import GuardConfig
 from fod_ros.core.events import Effect, Event
 from fod_ros.core.machine import (
     STOP_CIRCUIT_CLOSED,
+    Call,
     Commands,
     Controller,
     Inputs,
@@ -18,11 +20,13 @@ from fod_ros.core.machine import (
     Joints,
     Observation,
     Odometry,
+    Step,
 )
 from fod_ros.core.types import SECOND, Tracks, nanoseconds
 
-_SOURCES = {Tracks: "tracks", Joints: "joints", Odometry: "odometry", Inputs: "inputs"}
+SOURCES = {Tracks: "tracks", Joints: "joints", Odometry: "odometry", Inputs: "inputs"}
 _CLOCK_TOLERANCE = SECOND // 20
+_CALLS_KEPT = 1000
 
 
 class State(Enum):
@@ -38,7 +42,7 @@ class Guard:
         """`bars` are standing reasons never to arm."""
         self.state = State.DISARMED
         self.fault: Event | None = None
-        self._timeouts = dict.fromkeys(_SOURCES.values(), nanoseconds(config.feedback_timeout))
+        self._timeouts = dict.fromkeys(SOURCES.values(), nanoseconds(config.feedback_timeout))
         self._timeouts["tracks"] = nanoseconds(config.image_timeout)
         self._controller, self._interlock, self._bars = controller, interlock, bars
         self._latest: dict[str, Any] = {}
@@ -47,9 +51,12 @@ class Guard:
         self._odometry_epoch = 0
         self._stepped: tuple[int, int] | None = None
         self._events: list[Event] = []
+        self._calls: deque[Call] = deque(maxlen=_CALLS_KEPT)
+        self._sequence = -1
 
     def receive(self, reading: Tracks | Joints | Odometry | Inputs, steady: int) -> None:
-        source = _SOURCES[type(reading)]
+        source = SOURCES[type(reading)]
+        self._calls.append(Call(source, reading.stamp, steady))
         previous, self._latest[source] = self._latest.get(source), reading
         if previous is None or reading.stamp != previous.stamp:
             self._heard[source] = steady
@@ -80,23 +87,38 @@ class Guard:
         """Returns the objection, if there is one."""
         if self.state is State.ARMED:
             return None
-        if objection := self.objection(now, steady) or self._controller.start(now, self._observation()):
+        if objection := self.objection(now, steady):
+            return objection
+        self._calls.append(Call("arm", now, steady))
+        if objection := self._controller.start(now, self._observation()):
             return objection
         self.state = State.ARMED
         self._record(Event("armed", now))
         return None
 
     def disarm(self, now: int) -> None:
+        self._calls.append(Call("disarm", now, 0))
         if self.state is State.ARMED:
             self._record(Event("disarmed", now))
 
     def reset(self, now: int) -> None:
+        self._calls.append(Call("reset", now, 0))
         if self.state is State.FAULTED:
             self.state, self.fault = State.DISARMED, None
             self._record(Event("reset", now))
 
     def step(self, now: int, steady: int) -> tuple[Commands, list[Event]]:
         """The commands to send, and all events since the last step."""
+        self._calls.append(Call("step", now, steady))
+        return self._step(now, steady)
+
+    def close_step(self, commands: Commands) -> Step:
+        """All that led to these commands, since this was last called, for a recording."""
+        calls, self._sequence = tuple(self._calls), self._sequence + 1
+        self._calls.clear()
+        return Step.of(self._sequence, calls, commands)
+
+    def _step(self, now: int, steady: int) -> tuple[Commands, list[Event]]:
         (was_now, was_steady), self._stepped = self._stepped or (now, steady), (now, steady)
         jump = now - was_now - max(0, steady - was_steady)
         clock_is_sound = abs(jump) <= _CLOCK_TOLERANCE
@@ -108,9 +130,10 @@ class Guard:
 
     def overran(self, now: int, steady: int) -> tuple[Commands, list[Event]]:
         """The last step's commands were too late to send. Gives those to send in their place."""
+        self._calls.append(Call("overran", now, steady))
         self._record(Event("step_overran", now))
         self._interlock.stop(now, clock_is_sound=False)
-        return self.step(now, steady)
+        return self._step(now, steady)
 
     def _observation(self) -> Observation:
         return Observation(**self._latest, risen=self._risen, odometry_epoch=self._odometry_epoch)

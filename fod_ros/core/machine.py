@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -73,6 +73,38 @@ class Commands:
     trajectory: Trajectory | None = None
     speed: float | None = None
     outputs: Mapping[str, bool] = field(default_factory=dict)
+
+
+class Call(NamedTuple):
+    """Something that the guard was told: a reading, by its source and stamp, or a method, by its name and time."""
+
+    name: str
+    stamp: int
+    steady: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """The calls that led to one set of commands, and those commands as plain numbers. No speed is NaN."""
+
+    sequence: int
+    calls: tuple[Call, ...]
+    first_knot: int
+    control: Array
+    speed: float
+    outputs_on: tuple[str, ...]
+
+    @classmethod
+    def of(cls, sequence: int, calls: tuple[Call, ...], commands: Commands) -> "Step":
+        spline, speed = commands.trajectory, np.nan if commands.speed is None else float(commands.speed)
+        first, control = (spline.first, spline.control.ravel()) if spline else (0, np.empty(0))
+        return cls(sequence, calls, first, control, speed, tuple(name for name, on in commands.outputs.items() if on))
+
+    def commands_as(self, other: "Step") -> bool:
+        """To a nanoradian, and a nanometre a second."""
+        own, others = (np.append(each.control, each.speed) for each in (self, other))
+        alike = (self.first_knot, self.outputs_on, len(own)) == (other.first_knot, other.outputs_on, len(others))
+        return alike and np.allclose(own, others, rtol=0, atol=1e-9, equal_nan=True)
 
 
 class Controller(Protocol):

@@ -18,7 +18,7 @@ class Settings(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _yes_is_no_number(cls, value: Any, field: ValidationInfo) -> Any:
-        if isinstance(value, bool) and cls.model_fields[field.field_name or ""].annotation is not bool:
+        if isinstance(value, bool) and cls.model_fields[field.field_name or ""].annotation not in (bool, bool | None):
             raise ValueError("this takes a value, not true or false.")
         return value
 

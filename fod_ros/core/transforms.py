@@ -55,6 +55,10 @@ class TransformUnknown(InputError):
     """The frames are not connected, or not at the time asked for."""
 
 
+class TransformPassed(TransformUnknown):
+    """Later transforms have come, so the one asked for never will."""
+
+
 class TransformHistory:
     """Interpolates, and never extrapolates: the latest pose is not the pose at capture."""
 
@@ -113,7 +117,7 @@ class TransformHistory:
             return poses[after]
         if after in (0, len(stamps)) or stamps[after] - stamps[after - 1] > _LONGEST_GAP:
             nearest = min(abs(known - stamp) for known in stamps[max(after - 1, 0) : after + 1]) / SECOND
-            raise TransformUnknown(
+            raise (TransformUnknown if after == len(stamps) else TransformPassed)(
                 f"The nearest transform from '{self._parents[frame]}' to '{frame}' is {nearest:.3f} s from the image. "
                 "Check that it is being published, on the camera's clock."
             )

@@ -15,6 +15,15 @@ def nanoseconds(seconds: float) -> int:
 
 
 @dataclass(frozen=True)
+class Frame:
+    """BGR, and depth aligned to it: uint16 millimetres or float metres."""
+
+    stamp: int
+    colour: Array
+    depth: Array
+
+
+@dataclass(frozen=True)
 class Detections:
     """Boxes in one image, as x1 y1 x2 y2 in pixels, best first."""
 
@@ -68,3 +77,13 @@ class Tracks:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What a simulator knows as a frame is captured: the boxes that show, every object, and the exact depth."""
+
+    classes: tuple[str, ...]
+    boxes: Detections
+    objects: Tracks
+    depth: Array

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fod_ros.core.errors import InputError, choices
-from fod_ros.core.types import Array
+from fod_ros.core.types import Array, Detections
 
 # Simulator renders are named so; a model that saw objects in nothing else may not drive a real machine.
 RENDERED_MARK = "fod_render_"
@@ -44,6 +44,9 @@ class Sample:
     def pixel_boxes(self, image: Array) -> Array:
         height, width = image.shape[:2]
         return self.boxes * (width, height, width, height)
+
+    def truth_in(self, image: Array) -> Detections:
+        return Detections(self.pixel_boxes(image), np.ones(len(self.boxes)), self.class_ids)
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ def evaluate(
     truths, found = [], []
     for sample in samples:
         photo = read_photo(sample.photo)
-        truths.append(Detections(sample.pixel_boxes(photo), np.ones(len(sample.boxes)), sample.class_ids))
+        truths.append(sample.truth_in(photo))
         found.append(detect(photo))
         report(len(found) / len(samples))
     return score(truths, found)

@@ -1,5 +1,6 @@
 """Where a detector goes wrong at a confidence: which classes it confuses, and on which photos."""
 
+import heapq
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,11 @@ class Mistakes:
     false: Detections
     missed: Detections
 
+    @property
+    def badness(self) -> float:
+        """A miss weighs 1, and a false box its score."""
+        return len(self.missed) + float(self.false.scores.sum())
+
 
 def confusion(scores: Scores, confidence: float, classes: int) -> Array:
     """Rows are true classes and columns detected ones. The last of each is for nothing."""
@@ -29,13 +35,15 @@ def confusion(scores: Scores, confidence: float, classes: int) -> Array:
     return table
 
 
+def mistakes_in(index: int, truth: Detections, candidates: Detections, confidence: float) -> Mistakes:
+    found = candidates.only(candidates.scores >= confidence)
+    rows = match(truth, found)
+    return Mistakes(
+        index, found.only(rows >= 0), found.only(rows < 0), truth.only(~np.isin(np.arange(len(truth)), rows))
+    )
+
+
 def worst_photos(scores: Scores, confidence: float, count: int) -> list[Mistakes]:
-    """A miss weighs 1, and a false box its score."""
-    photos = []
-    for index, (truth, every) in enumerate(zip(scores.truths, scores.found, strict=True)):
-        found = every.only(every.scores >= confidence)
-        rows = match(truth, found)
-        missed = truth.only(~np.isin(np.arange(len(truth)), rows))
-        if len(missed) or (rows < 0).any():
-            photos.append(Mistakes(index, found.only(rows >= 0), found.only(rows < 0), missed))
-    return sorted(photos, key=lambda photo: -len(photo.missed) - photo.false.scores.sum())[:count]
+    pairs = enumerate(zip(scores.truths, scores.found, strict=True))
+    photos = (mistakes_in(index, truth, found, confidence) for index, (truth, found) in pairs)
+    return [photo for photo in heapq.nlargest(count, photos, key=lambda photo: photo.badness) if photo.badness]

@@ -39,6 +39,9 @@ def write_dataset(dataset: Dataset, folder: Path, kind: str, report: Callable[[f
         if kind == "coco":
             text = coco_json(copies, dataset.classes)
             write_atomically(folder / "annotations" / f"instances_{split}.json", text.encode())
+        elif kind == "yolo":
+            # LabelImg looks for it among the labels.
+            write_atomically(folder / "labels" / split / "classes.txt", "\n".join(dataset.classes).encode())
         elif kind == "voc" and split != UNSPLIT:
             text = "".join(f"{copy.photo.stem}\n" for copy in copies)
             write_atomically(folder / "ImageSets" / "Main" / f"{split}.txt", text.encode())

@@ -45,7 +45,9 @@ def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
         if camera.frame in links:
             raise InputError(f"Both {path} and camera.mount place '{camera.frame}'. Set camera.mount to null.")
         SubElement(robot, "link", name=camera.frame)
-        _fix(robot, base, camera.frame, camera.mount)
+        if camera.link and camera.link not in links:
+            raise InputError(f"camera.link: {path} has no link '{camera.link}'. {choices(camera.link, links)}")
+        _fix(robot, camera.link or base, camera.frame, camera.mount)
     return ElementTree.tostring(robot, encoding="unicode")
 
 

@@ -60,6 +60,11 @@ class Kinematics:
         pose = pinocchio.updateFramePlacement(self._model, self._data, self._tool)
         return pose.translation.copy(), pose.rotation @ self._axis
 
+    def tip_pose(self, joints: Array) -> Array:
+        """The pose of the link arm.tip, in the base frame."""
+        pinocchio.forwardKinematics(self._model, self._data, joints)
+        return np.array(pinocchio.updateFramePlacement(self._model, self._data, self._tip).homogeneous)
+
     def skeletons(self, postures: Array) -> Array:
         """For each posture, the corners of the arm: each joint, the tip link and the tool."""
         model, data = self._model, self._data

@@ -14,7 +14,7 @@ from fod_ros.nodes.graph import BAD_INPUT, DETECTOR_ONLY, STOP_SIGNALS
 from fod_ros.nodes.network import set_discovery
 from fod_ros.nodes.options import NodeOptions
 
-_NODES = ("detector", "localiser", "controller", "simulator")
+_NODES = ("detector", "localiser", "controller", "simulator", "realsense", "recorder")
 _OPENED = "_FOD_OPENED_TO_SUBNET"
 
 
@@ -33,7 +33,7 @@ def _run(name: str) -> None:
     namespace = reader.get_namespace()
     reader.destroy_node()
     options = NodeOptions.from_parameters(parameters)
-    if options.cell == DETECTOR_ONLY and name != "detector":
+    if options.cell == DETECTOR_ONLY and name not in ("detector", "realsense", "recorder"):
         raise InputError(f"The {name} node needs the parameter 'cell', as in --ros-args -p cell:=cotton_picker.")
     config = options.configuration()
     if config.ros.discovery == "subnet" and not subnet:

@@ -14,8 +14,8 @@ from fod_ros.core.errors import InputError
 from fod_ros.core.settings import scalars
 from fod_ros.nodes.graph import simulated_remappings
 from fod_ros.nodes.inlet import Inlet
+from fod_ros.nodes.messages import outgoing
 from fod_ros.nodes.options import NodeOptions
-from fod_ros.wire import outgoing
 
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

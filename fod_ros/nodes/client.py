@@ -9,7 +9,7 @@ import rclpy
 from std_srvs.srv import Trigger
 
 from fod_ros.core.errors import InputError, choices
-from fod_ros.nodes.network import set_discovery
+from fod_ros.nodes.listening import visiting_node
 
 # Long enough for every cell on the machine to be found, so that the wrong one is never taken for the only one.
 _SETTLE_SECONDS = 1.5
@@ -18,10 +18,7 @@ _PATIENCE_SECONDS = 5.0
 
 def ask(service: str, namespace: str | None, subnet: bool) -> dict[str, Any]:
     """With several cells and no namespace, disarm goes to all of them, and the rest refuse."""
-    set_discovery(subnet)
-    rclpy.init(args=[])
-    node = rclpy.create_node("fod_command", start_parameter_services=False, enable_rosout=False)
-    try:
+    with visiting_node(subnet) as node:
         cells: Iterable[str] = _find_cells(node, None if namespace is None else "/" + namespace.strip("/"))
         # A stop goes to each cell the moment it is found.
         if service != "disarm" and len(cells := sorted(cells)) > 1:
@@ -30,9 +27,6 @@ def ask(service: str, namespace: str | None, subnet: bool) -> dict[str, Any]:
         return (
             answers[0] if len(answers) == 1 else {"success": all(each["success"] for each in answers), "cells": answers}
         )
-    finally:
-        node.destroy_node()
-        rclpy.try_shutdown()
 
 
 def _find_cells(node: Any, wanted: str | None) -> Iterator[str]:

@@ -28,10 +28,12 @@ from fod_ros.journal.store import Journal
 from fod_ros.motion.arm import LEAD
 from fod_ros.nodes.base import LATCHED, CellNode
 from fod_ros.nodes.inlet import diagnostic
+from fod_ros.nodes.messages import outgoing
 from fod_ros.nodes.options import NodeOptions
 from fod_ros.nodes.robot_state import RobotState
 from fod_ros.perception.model_file import choose_file
-from fod_ros.wire import incoming, outgoing
+from fod_ros.wire import incoming
+from fod_ros.wire.cell_messages import STEPS, TARGETS
 from fod_ros.wire.markers import zone_markers
 
 _TRANSIT = KNOT // 2
@@ -58,12 +60,13 @@ class ControllerNode(CellNode):
             TwistStamped if config.ros.stamped_velocity else Twist, self.topics.velocity, perishable
         )
         self._outputs = self.outlet(msg.DigitalIO, self.topics.outputs, perishable)
+        self._steps = self.outlet(msg.Step, STEPS, 100)
         self.outlet(MarkerArray, "zones", LATCHED).publish(
-            zone_markers(machine.workspace, machine.keep_out, config.frames.base)
+            zone_markers(outgoing, machine.workspace, machine.keep_out, config.frames.base)
         )
         self._robot_state = RobotState(self, machine.description) if config.frames.publish_robot else None
 
-        self.inlet(msg.Targets, "targets", lambda message: self._receive(incoming.tracks(message, config.frames)))
+        self.inlet(msg.Targets, TARGETS, lambda message: self._receive(incoming.tracks(message, config.frames)))
         self.inlet(
             Odometry, self.topics.odometry, lambda message: self._receive(incoming.odometry(message, config.frames))
         )
@@ -136,6 +139,9 @@ class ControllerNode(CellNode):
                 outgoing.velocity(commands.speed, self.now(), config.frames.base, config.ros.stamped_velocity)
             )
         self._outputs.publish(outgoing.digital(commands.outputs, self.now()))
+        step = self._guard.close_step(commands)
+        if self._steps.get_subscription_count():
+            self._steps.publish(outgoing.step(step))
         for event in events:
             self._announce(event)
 

@@ -13,7 +13,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from fod_ros.core.errors import InputError
+from fod_ros.core.errors import InputError, require_new
 from fod_ros.core.resources import is_name
 
 DETECTOR_ONLY = "detector"
@@ -40,12 +40,18 @@ class Graph:
     namespace: str = ""
     use_sim_time: bool = False
     seed: int = 0
+    record: str = ""
+    realsense: bool = False
 
     def commands(self, python: str = sys.executable) -> dict[str, list[str]]:
         """The command line of each node, by its name."""
         if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", self.namespace, re.ASCII):
             raise InputError(f"'{self.namespace}' is not a ROS namespace. Use letters, digits, _ and /.")
-        simulated = self._simulated
+        simulated, bag = self._simulated, Path(self.record).expanduser().absolute()
+        if simulated and self.realsense:
+            raise InputError("A simulation opens no camera. To use the RealSense, give sim:=false or --no-sim.")
+        if self.record:
+            require_new(bag)
         parameters = {
             "cell": self.cell,
             "config": self.config if is_name(self.config) else str(Path(self.config).expanduser().absolute()),
@@ -54,12 +60,14 @@ class Graph:
             "seed": self.seed,
             "exit_with_parent": True,
             **({"set": list(self.assignments)} if self.assignments else {}),
+            **({"record": str(bag)} if self.record else {}),
         }
         arguments = ["--ros-args", "-r", f"__ns:={self._full_namespace}"]
         for name, value in parameters.items():
             arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
         nodes = ["detector"] if self.cell == DETECTOR_ONLY else ["detector", "localiser", "controller"]
-        return {node: [python, "-m", "fod_ros.nodes", node, *arguments] for node in nodes + ["simulator"] * simulated}
+        nodes += ["simulator"] * simulated + ["realsense"] * self.realsense + ["recorder"] * bool(self.record)
+        return {node: [python, "-m", "fod_ros.nodes", node, *arguments] for node in nodes}
 
     def rviz_command(self, layout: Path) -> list[str]:
         rules = [

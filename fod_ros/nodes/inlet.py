@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from statistics import median
 from typing import Any
@@ -36,9 +36,10 @@ class Inlet:
         self._warned_at = -_REPEAT_WARNING_SECONDS
         self._reported_count = self._reported_skipped = 0
         self._problem = ""
+        self.may_be_silent = False
 
     @property
-    def period(self) -> int | None:
+    def _period(self) -> int | None:
         """The usual time between stamps."""
         return int(median(self._gaps)) if self._gaps else None
 
@@ -47,16 +48,9 @@ class Inlet:
         self._problem = problem
 
     def match_publishers(self) -> None:
-        """Reliable delivery saves large images, but hears nothing from a best-effort publisher.
-
-        What is said only once may be latched. Anything periodic is wanted only fresh.
-        """
-        offered = [each.qos_profile for each in self._node.get_publishers_info_by_topic(self.topic)]
-        wanted = QoSProfile(depth=self._quality.depth)
-        if any(each.reliability == ReliabilityPolicy.BEST_EFFORT for each in offered):
-            wanted.reliability = ReliabilityPolicy.BEST_EFFORT
-        if not self._periodic and all(each.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in offered):
-            wanted.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        """What is said only once may be latched. Anything periodic is wanted only fresh."""
+        offered = self._node.get_publishers_info_by_topic(self.topic)
+        wanted = suited_quality(offered, self._quality.depth, may_be_latched=not self._periodic)
         if offered and wanted != self._quality:
             self._node.destroy_subscription(self._subscription)
             self._quality, self._heard_at = wanted, time.monotonic()
@@ -65,7 +59,9 @@ class Inlet:
     def status(self) -> DiagnosticStatus:
         """Figures since the last call, with totals of what was lost."""
         now = time.monotonic()
-        silent = now - self._heard_at > _SILENCE_SECONDS and (self._periodic or not self._received)
+        silent = now - self._heard_at > _SILENCE_SECONDS and (
+            self._periodic or not (self._received or self.may_be_silent)
+        )
         problem, self._problem = self._silence() if silent else self._problem, ""
         arrived, skipped = self._received - self._reported_count, self._skipped - self._reported_skipped
         if not problem and skipped > max(5, arrived / 4) and self._kind.__name__ == "Image":
@@ -95,7 +91,7 @@ class Inlet:
         self._received, self._heard_at = self._received + 1, time.monotonic()
         stamp = time_of(message.header.stamp)
         if self._stamp and 0 < (gap := stamp - self._stamp) < 60 * SECOND:
-            self._skipped += max(0, round(gap / (self.period or gap)) - 1)
+            self._skipped += max(0, round(gap / (self._period or gap)) - 1)
             self._gaps.append(gap)
         self._stamp = stamp
         try:
@@ -124,6 +120,16 @@ class Inlet:
         return (
             f"Nothing publishes it, or any {wanted}. Start its node; if that is on another machine, see ros.discovery."
         )
+
+
+def suited_quality(publishers: Sequence[Any], depth: int, may_be_latched: bool) -> QoSProfile:
+    """Reliable delivery saves large images, but hears nothing from a best-effort publisher."""
+    offered, wanted = [each.qos_profile for each in publishers], QoSProfile(depth=depth)
+    if any(each.reliability == ReliabilityPolicy.BEST_EFFORT for each in offered):
+        wanted.reliability = ReliabilityPolicy.BEST_EFFORT
+    if may_be_latched and all(each.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in offered):
+        wanted.durability = DurabilityPolicy.TRANSIENT_LOCAL
+    return wanted
 
 
 def diagnostic(name: str, level: bytes, message: str, values: dict[str, Any]) -> DiagnosticStatus:

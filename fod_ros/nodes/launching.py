@@ -17,6 +17,8 @@ _ARGUMENTS = {
     "config": ("", "A YAML file of changes to the shipped configuration."),
     "namespace": ("", "A simulation's goes under /sim."),
     "use_sim_time": ("false", "With a real machine's topics, follow /clock."),
+    "record": ("", "Record an MCAP bag into this new folder."),
+    "realsense": ("false", "Also start our RealSense driver."),
 }
 _CELL_ARGUMENTS = {
     "sim": ("true", "Simulate the machine, or drive a real one."),
@@ -38,8 +40,9 @@ def _processes(context: LaunchContext, cell: str) -> list[ExecuteProcess]:
         return bool(IfCondition(LaunchConfiguration(name, default="false")).evaluate(context))
 
     given = context.launch_configurations
+    texts, seed = {name: given[name] for name in ("config", "namespace", "record")}, int(given.get("seed", 0))
     graph = Graph(
-        cell, given["config"], (), flag("sim"), given["namespace"], flag("use_sim_time"), int(given.get("seed", 0))
+        cell, sim=flag("sim"), use_sim_time=flag("use_sim_time"), realsense=flag("realsense"), seed=seed, **texts
     )
     environment = os.environ.get("VIRTUAL_ENV")
     commands = graph.commands(str(Path(environment, "bin", "python")) if environment else sys.executable)

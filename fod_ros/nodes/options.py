@@ -7,10 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
-from fod_ros.cells import find_cell
-from fod_ros.core import resources
-from fod_ros.core.config import CellConfig, DetectorOnlyConfig, read_config
-from fod_ros.core.settings import Settings, merged, parse_assignments, validate
+from fod_ros.cells import configure, find_cell
+from fod_ros.core.config import CellConfig, DetectorOnlyConfig
+from fod_ros.core.settings import Settings, validate
 from fod_ros.nodes.graph import DETECTOR_ONLY
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
@@ -22,6 +21,7 @@ class NodeOptions(Settings):
     set: tuple[str, ...] = Field((), description="key=value changes to it.")
     simulated: bool = Field(False, description="Part of a simulation: confined to /sim, and armed at start.")
     seed: int = Field(0, ge=0, description="The simulated scene.")
+    record: str = Field("", description="The new folder into which the recorder node writes a bag.")
     autostart: bool = Field(True, description="Configure and activate without a lifecycle manager.")
     exit_with_parent: bool = Field(False, description="Stop if the process that started the node dies.")
 
@@ -34,17 +34,14 @@ class NodeOptions(Settings):
         options = validate(cls, plain, "ROS parameters")
         return options.model_copy(update={"set": (*options.set, *changes)})
 
-    def check(self) -> None:
+    def check(self, realsense: bool = False) -> None:
         """Finds what would stop the nodes before any is started, so that it is said once."""
         config = self.configuration()
         model = import_module("fod_ros.perception.model_file").choose_file(config.detector.model, "float").info
         if isinstance(config, CellConfig):
             find_cell(self.cell).machine(config, model.classes)
-        for module in ("rclpy", "fod_ros.msg"):
+        for module in ("rclpy", "fod_ros.msg", *["fod_ros.drivers.realsense"] * realsense):
             import_module(module)
 
     def configuration(self) -> DetectorOnlyConfig | CellConfig:
-        if self.cell != DETECTOR_ONLY:
-            return find_cell(self.cell).configure(self.config, self.set)
-        values = read_config(resources.find(self.config, "config", ".yaml")) if self.config else {}
-        return validate(DetectorOnlyConfig, merged(values, parse_assignments(self.set)), self.config or "parameters")
+        return configure(None if self.cell == DETECTOR_ONLY else self.cell, self.config, self.set)

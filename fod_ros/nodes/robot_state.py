@@ -12,7 +12,7 @@ from fod_ros.core.transforms import from_rpy, pose_matrix
 from fod_ros.core.types import Array
 from fod_ros.motion.description import link_of
 from fod_ros.nodes.base import LATCHED, CellNode
-from fod_ros.wire import outgoing
+from fod_ros.nodes.messages import outgoing
 from tf2_msgs.msg import TFMessage
 
 _DISCOVERY_SECONDS = 2.0

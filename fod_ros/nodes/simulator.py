@@ -1,6 +1,7 @@
 """The simulator node: it stands in for the camera, the arm, the platform and the I/O, and owns the clock."""
 
 import time
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,20 @@ from fod_ros import msg
 from fod_ros.cells import find_cell
 from fod_ros.core.config import CellConfig
 from fod_ros.core.errors import InputError
-from fod_ros.core.machine import Inputs, Joints, Odometry
-from fod_ros.core.types import SECOND
+from fod_ros.core.types import SECOND, Frame
 from fod_ros.nodes.base import CellNode
 from fod_ros.nodes.inlet import diagnostic
+from fod_ros.nodes.messages import outgoing
 from fod_ros.nodes.options import NodeOptions
 from fod_ros.sim.actuators import Waypoints
 from fod_ros.sim.mujoco_world import MujocoWorld
-from fod_ros.sim.rig import FEEDBACK_PERIOD, STEP, Reading, Rig
-from fod_ros.wire import incoming, outgoing
+from fod_ros.sim.rig import FEEDBACK_PERIOD, STEP, Rig
+from fod_ros.wire import incoming
+from fod_ros.wire.cell_messages import DETECTIONS, STEPS, TARGETS, TRUE_DETECTIONS, TRUE_TARGETS, CellMessages
 from tf2_msgs.msg import TFMessage
 
 _PATIENCE_SECONDS = 2.0
+_SETTLING_SECONDS = 1.0
 _TARGETS_MAY_TRAIL = SECOND // 20
 
 
@@ -44,18 +47,26 @@ class SimulatorNode(CellNode):
         self._last_frame = 0
         self._due = time.monotonic()
         self._time = self.outlet(Clock, "/clock", 1)
-        self._tf = self.outlet(TFMessage, "/tf")
-        self._colour, self._depth = self.outlet(Image, topics.image, 2), self.outlet(Image, topics.depth, 2)
-        self._camera_info = self.outlet(CameraInfo, topics.camera_info)
-        self._joints = self.outlet(JointState, topics.joint_states)
-        self._odometry = self.outlet(OdometryMessage, topics.odometry)
-        self._inputs = self.outlet(msg.DigitalIO, topics.inputs)
+        self._messages = CellMessages(outgoing, config, scenario.joint_names)
+        kinds = {
+            topics.camera_info: CameraInfo,
+            topics.joint_states: JointState,
+            topics.odometry: OdometryMessage,
+            topics.inputs: msg.DigitalIO,
+            "tf": TFMessage,
+            **({TRUE_DETECTIONS: msg.Detections, TRUE_TARGETS: msg.Targets} if options.record else {}),
+        }
+        self._outlets = {topic: self.outlet(kind, topic, 20) for topic, kind in kinds.items()}
+        self._outlets |= {topic: self.outlet(Image, topic, 2) for topic in (topics.image, topics.depth)}
+        self._awaits_recorder = bool(options.record)
+        if options.record:
+            self._rig.on_truth = lambda truth: self._publish(self._messages.of_truth(truth))
         self.create_subscription(JointTrajectory, topics.joint_trajectory, self._on_trajectory, 5)
         self.create_subscription(
             TwistStamped if config.ros.stamped_velocity else Twist, topics.velocity, self._on_velocity, 5
         )
         self.create_subscription(msg.DigitalIO, topics.outputs, self._on_outputs, 5)
-        self.create_subscription(msg.Targets, "targets", self._on_targets, 5)
+        self.create_subscription(msg.Targets, TARGETS, self._on_targets, 5)
         self._timer = self.create_timer(FEEDBACK_PERIOD / SECOND / 4, self._advance, clock=self.steady_clock)
 
     def statuses(self) -> list[DiagnosticStatus]:
@@ -98,7 +109,9 @@ class SimulatorNode(CellNode):
         self._rig.scenario.tracked(incoming.tracks(message, self._config.frames))
 
     def _advance(self) -> None:
-        wall = time.monotonic()
+        if self._awaits_recorder and not self._is_recorded():
+            return
+        wall, self._awaits_recorder = time.monotonic(), False
         expected = {"controller": self._rig.now - FEEDBACK_PERIOD, "localiser": self._last_frame - _TARGETS_MAY_TRAIL}
         late = [node for node, stamp in self._answers.items() if stamp < expected[node]]
         if not self.active or wall < self._due + (_PATIENCE_SECONDS if late else 0):
@@ -108,23 +121,18 @@ class SimulatorNode(CellNode):
         self._due = max(self._due + FEEDBACK_PERIOD / SECOND, wall - 0.1)
         for _ in range(FEEDBACK_PERIOD // STEP):
             for reading in self._rig.advance():
-                self._publish(reading)
+                self._last_frame = reading.stamp if isinstance(reading, Frame) else self._last_frame
+                self._publish(self._messages.of_reading(reading, self._rig.scenario.scene.camera))
         self._time.publish(Clock(clock=outgoing.time(self._rig.now)))
 
-    def _publish(self, reading: Reading) -> None:
-        frames, camera_frame, scenario = self._config.frames, self._config.camera.frame, self._rig.scenario
-        if isinstance(reading, Joints):
-            self._joints.publish(outgoing.joint_state(reading, scenario.joint_names))
-        elif isinstance(reading, Inputs):
-            self._inputs.publish(outgoing.digital(reading.values, reading.stamp))
-        elif isinstance(reading, Odometry):
-            self._odometry.publish(outgoing.odometry(reading, frames))
-            if self._tf.get_subscription_count():
-                self._tf.publish(
-                    TFMessage(transforms=[outgoing.transform(frames.fixed, frames.base, reading.pose, reading.stamp)])
-                )
-        else:
-            self._last_frame = reading.stamp
-            self._camera_info.publish(outgoing.camera_info(scenario.scene.camera, reading.stamp, camera_frame))
-            self._depth.publish(outgoing.image(reading.depth, reading.stamp, camera_frame))
-            self._colour.publish(outgoing.image(reading.colour, reading.stamp, camera_frame))
+    def _publish(self, messages: Iterable[tuple[str, Any]]) -> None:
+        for topic, message in messages:
+            self._outlets[topic].publish(message)
+
+    def _is_recorded(self) -> bool:
+        """A recording must miss nothing, so time starts only once the recorder has been listening for a while."""
+        topics = map(self.resolve_topic_name, (self.topics.image, DETECTIONS, TARGETS, STEPS, TRUE_TARGETS))
+        listeners = (self.get_subscriptions_info_by_topic(topic) for topic in topics)
+        if not all(any(each.node_name == "recorder" for each in some) for some in listeners):
+            self._due = time.monotonic() + _SETTLING_SECONDS
+        return time.monotonic() >= self._due

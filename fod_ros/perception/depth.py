@@ -9,6 +9,7 @@ import numpy as np
 from fod_ros.core.camera import Camera
 from fod_ros.core.errors import InputError
 from fod_ros.core.types import Array, Points
+from fod_ros.perception.sightlines import BOX_ERROR, Sightlines
 
 # Samples lie on a grid over the box and its surroundings, in half-widths from its centre.
 _AXIS = np.linspace(-1.4, 1.4, 23)
@@ -25,13 +26,17 @@ _STIFFNESS = np.diag((1e-9, 0.05, 0.5, 0.5))
 _CANDIDATES = np.linspace(0.04, 0.96, 12)
 _LEAST_READINGS = 0.1
 _LEAST_LAYER = 0.15
-_BOX_ERROR = 0.025
 _RANGE_ERROR = 0.002
 _PLAUSIBLE_RANGE = (0.02, 200.0)
 
 
+def unit_of(depth: Array) -> float:
+    """It follows the type, as in REP 118."""
+    return 0.001 if depth.dtype == np.uint16 else 1.0
+
+
 def metres_per_unit(depth: Array, camera: Camera) -> float:
-    """Checks a depth image against its camera. Its unit follows its type, as in REP 118."""
+    """Checks a depth image against its camera."""
     if depth.shape != (camera.height, camera.width):
         raise InputError(
             f"The depth image is {'x'.join(map(str, depth.shape[::-1]))}, but the camera is calibrated at "
@@ -39,7 +44,7 @@ def metres_per_unit(depth: Array, camera: Camera) -> float:
         )
     if depth.dtype != np.uint16 and depth.dtype.kind != "f":
         raise InputError(f"Depth must be uint16 millimetres or float metres, not {depth.dtype}.")
-    unit = 0.001 if depth.dtype == np.uint16 else 1.0
+    unit = unit_of(depth)
     sparse = depth[::16, ::16]
     readings = sparse[(sparse > 0) & np.isfinite(sparse)]
     median = float(np.median(readings)) * unit if readings.size else 1.0
@@ -54,20 +59,10 @@ def metres_per_unit(depth: Array, camera: Camera) -> float:
 def locate_by_depth(boxes: Array, depth: Array, camera: Camera) -> Points:
     """The near surface of each box's object, on the ray through the box's centre. NaN where depth cannot tell."""
     unit = metres_per_unit(depth, camera)
-    boxes = np.asarray(boxes, float)
-    if boxes.size and (boxes.ndim > 2 or boxes.shape[-1] != 4):
-        raise InputError(f"Boxes must be N x 4 (x1 y1 x2 y2), not {boxes.shape}.")
-    boxes = np.nan_to_num(boxes.reshape(-1, 4), posinf=0, neginf=0)
-    centres, halves = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
-    # Boxes count from pixel corners, the calibration from pixel centres.
-    rays = camera.rays(np.vstack((centres, centres + halves)) - 0.5).reshape(2, -1, 3)
-    ray, spread = rays[0], np.abs(rays[1] - rays[0])[:, :2]
-    ray_length = np.linalg.norm(ray, axis=1)
-    # Off the axis, a ball's outline is stretched away from the image's centre.
-    angular_radius = (spread / np.hypot(1, ray[:, :2])).mean(axis=1) / ray_length
-
+    lines = Sightlines.through(boxes, camera)
+    ray, spread, angular_radius = lines.rays, lines.spreads, lines.angular_radii
     with np.errstate(invalid="ignore", divide="ignore"):
-        ranges = _sample(depth, centres, halves) * unit
+        ranges = _sample(depth, lines.centres, lines.halves) * unit
         ranges *= np.sqrt(
             1 + (ray[:, :1] + spread[:, :1] * _SAMPLE_U) ** 2 + (ray[:, 1:2] + spread[:, 1:] * _SAMPLE_V) ** 2
         )
@@ -76,16 +71,14 @@ def locate_by_depth(boxes: Array, depth: Array, camera: Camera) -> Points:
         layer, doubt = _choose_layer(body, ranges[:, _BODY_COUNT:], angular_radius)
         distance, fit_error, on_surface = _fit_surface(body, layer, _thickness(layer, angular_radius))
         seen_share = on_surface / readings
-        size = 2 * distance * angular_radius / (1 - angular_radius.clip(max=0.3))
-
-        # What is hidden, or beyond the image's edge, may pull the box's centre off the object's.
-        room = np.minimum(centres, (camera.width, camera.height) - centres) - halves
-        cut = (room < 1 + 0.1 * halves.max(axis=1, keepdims=True)).any(axis=1)
-        longest = size * halves.max(axis=1) / halves.mean(axis=1)
-        sideways = longest * (_BOX_ERROR + 0.15 * (1 - seen_share) + 0.3 * cut)
+        size = lines.widths_at(distance)
+        # What is hidden may pull the box's centre off the object's.
+        sideways = lines.longest_of(size) * (BOX_ERROR + 0.15 * (1 - seen_share) + lines.edge_error)
         sigma = np.sqrt(sideways**2 + fit_error**2 + (_RANGE_ERROR * distance) ** 2 + doubt**2)
-        known = (readings >= _LEAST_READINGS * _BODY_COUNT) & (seen_share >= _LEAST_LAYER) & (halves > 0).all(axis=1)
-    z, sigma, size = np.where(known, (distance / ray_length, sigma, size), np.nan)
+        known = (
+            (readings >= _LEAST_READINGS * _BODY_COUNT) & (seen_share >= _LEAST_LAYER) & (lines.halves > 0).all(axis=1)
+        )
+    z, sigma, size = np.where(known, (distance / lines.ray_lengths, sigma, size), np.nan)
     return Points(ray * z[:, None], sigma, size)
 
 

@@ -1,5 +1,6 @@
 """A frame in, boxes out."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
 
@@ -63,18 +64,25 @@ class Detector:
 
     def detect(self, bgr: Array, stamp: int = 0, frame_id: str = "") -> Detections:
         """Takes 8-bit BGR, BGRA or grey of any size. Boxes are in that image's pixels."""
+        return self.detect_at([self.confidence], bgr, stamp, frame_id)[0]
+
+    def detect_at(
+        self, confidences: Sequence[float], bgr: Array, stamp: int = 0, frame_id: str = ""
+    ) -> list[Detections]:
+        """The boxes at each of these confidences, from one run of the network."""
         bgr = _as_bgr(bgr)
         batch, origin, back = self._format.prepare(bgr)
         with self._busy:
-            found = self._format.boxes(self._runtime.run(batch)[0], self.confidence)
-        height, width = bgr.shape[:2]
-        boxes = np.minimum(
-            np.maximum((found.boxes - origin) * back, 0), np.array((width, height, width, height), np.float32)
-        )
-        kept = (boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])
-        if self._max_green_share < 1:
-            kept[kept] = green_shares(bgr, boxes[kept]) <= self._max_green_share
-        return Detections(boxes[kept], found.scores[kept], found.class_ids[kept], stamp, frame_id)
+            output = self._runtime.run(batch)[0]
+            levels = [self._format.boxes(output, confidence) for confidence in confidences]
+        results, corner = [], np.array(bgr.shape[1::-1] * 2, np.float32)
+        for found in levels:
+            boxes = np.minimum(np.maximum((found.boxes - origin) * back, 0), corner)
+            kept = (boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])
+            if self._max_green_share < 1:
+                kept[kept] = green_shares(bgr, boxes[kept]) <= self._max_green_share
+            results.append(Detections(boxes[kept], found.scores[kept], found.class_ids[kept], stamp, frame_id))
+        return results
 
 
 def _as_bgr(image: Array) -> Array:

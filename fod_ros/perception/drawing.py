@@ -1,11 +1,11 @@
 """Boxes drawn on an image, for people."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
 
+from fod_ros.core.errors import InputError
 from fod_ros.core.files import write_atomically
 from fod_ros.core.types import Array, Detections
 from fod_ros.perception.footage import Shot
@@ -38,23 +38,43 @@ def draw_outlines(bgr: Array, boxes_by_colour: Mapping[tuple[int, int, int], Arr
     return picture
 
 
-class Album(ExitStack):
+class Film:
+    """A video file. It takes the first picture's size."""
+
+    def __init__(self, path: Path, rate: float) -> None:
+        if path.suffix.lower() != ".mp4":
+            raise InputError(f"The video is an MP4, so name it {path.with_suffix('.mp4')}.")
+        self._path, self._rate, self._size = path.absolute(), rate, (0, 0)
+        self._video = cv2.VideoWriter()
+
+    def add(self, picture: Array) -> None:
+        if not self._video.isOpened():
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._size = (max(2, picture.shape[1]), max(2, picture.shape[0]))
+            if not self._video.open(str(self._path), cv2.VideoWriter.fourcc(*"mp4v"), self._rate, self._size):
+                raise OSError(0, "the video cannot be written", str(self._path))
+        self._video.write(cv2.resize(picture, self._size))
+
+    def close(self) -> None:
+        self._video.release()
+
+
+class Album:
     """Writes drawn images into a folder: a JPEG for each photo or, given a frame rate, one video."""
 
     def __init__(self, folder: Path, classes: Sequence[str], rate: float | None) -> None:
-        super().__init__()
-        self._folder, self._classes, self._rate = folder, classes, rate
-        self._video: cv2.VideoWriter | None = None
+        self._folder, self._classes = folder, classes
+        self._film = Film(folder / "detections.mp4", rate) if rate else None
 
     def add(self, shot: Shot, found: Detections) -> None:
         picture = draw_boxes(shot.image, found, self._classes)
-        if not self._rate:
+        if self._film:
+            self._film.add(picture)
+        else:
             # The old suffix stays, so that a.png and a.jpg do not collide.
             name = shot.name if shot.name.endswith(".jpg") else f"{shot.name}.jpg"
             write_atomically(self._folder / name, cv2.imencode(".jpg", picture)[1].tobytes())
-            return
-        if self._video is None:
-            path, codec = str((self._folder / "detections.mp4").absolute()), cv2.VideoWriter.fourcc(*"mp4v")
-            self._video = cv2.VideoWriter(path, codec, self._rate, picture.shape[1::-1])
-            self.callback(self._video.release)
-        self._video.write(picture)
+
+    def close(self) -> None:
+        if self._film:
+            self._film.close()

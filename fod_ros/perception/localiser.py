@@ -1,20 +1,18 @@
-"""From one image's boxes and depth to tracks in the fixed frame."""
+"""From one image's boxes and their ranges to tracks in the fixed frame."""
 
 import numpy as np
 
-from fod_ros.core.camera import Camera
 from fod_ros.core.config import CellConfig
 from fod_ros.core.errors import InputError
 from fod_ros.core.transforms import TransformHistory, apply, invert
 from fod_ros.core.types import SECOND, Array, Detections, Tracks
-from fod_ros.perception.depth import locate_by_depth, metres_per_unit
 from fod_ros.perception.tracker import Sightings, Tracker
+from fod_ros.perception.views import View
 
 _PROBES = np.array([(0, 0, 0), (-0.3, 0, 0), (0.3, 0, 0), (0, -0.3, 0), (0, 0.3, 0)])
 # A camera this far from where its last motion would put it, in m or rad, has had its odometry reset.
 _JUMP_METRES = 0.03
 _JUMP_RADIANS = 0.08
-_LEAST_DEPTH_READINGS = 0.005
 _LOOSE_BOX = 0.9
 
 
@@ -26,15 +24,16 @@ class Localiser:
         self._rate: Array | None = None
         self.transforms = TransformHistory()
         if config.camera.mount:
-            self.transforms.add(config.frames.base, config.camera.frame, config.camera.mount.pose)
+            self.transforms.add(config.camera.link or config.frames.base, config.camera.frame, config.camera.mount.pose)
 
-    def update(self, found: Detections, depth: Array, camera: Camera) -> Tracks:
+    def pose_at(self, found: Detections) -> Array:
+        """The camera's, in the fixed frame."""
+        return self.transforms.lookup(self._config.frames.fixed, found.frame_id, found.stamp)
+
+    def update(self, found: Detections, view: View) -> Tracks:
         """Raises InputError, and changes nothing, for a frame that cannot be used."""
-        pose = self.transforms.lookup(self._config.frames.fixed, found.frame_id, found.stamp)
-        points = locate_by_depth(found.boxes, depth, camera)
-        sparse = depth[::8, ::8]
-        if np.mean((sparse > 0) & (sparse < 65535)) < _LEAST_DEPTH_READINGS:
-            raise InputError("The depth image has no readings. Check the camera's lens and its projector.")
+        pose = self.pose_at(found)
+        points = view.locate(found.boxes)
         self._follow(found.stamp, pose)
         ranges = np.linalg.norm(points.xyz, axis=1)
         usable = (ranges >= self._config.camera.min_range) & (ranges <= self._config.camera.max_range)
@@ -49,7 +48,7 @@ class Localiser:
             found.class_ids[usable],
             facing=-pose[:3, 2],
         )
-        return self._tracker.update(seen, lambda at, size: _in_plain_view(apply(invert(pose), at), size, depth, camera))
+        return self._tracker.update(seen, lambda at, size: _in_plain_view(apply(invert(pose), at), size, view))
 
     def _follow(self, stamp: int, pose: Array) -> None:
         if self._previous:
@@ -65,11 +64,12 @@ class Localiser:
         self._previous = (stamp, pose)
 
 
-def _in_plain_view(centres: Array, size: Array, depth: Array, camera: Camera) -> Array:
+def _in_plain_view(centres: Array, size: Array, view: View) -> Array:
     """Whether each object is inside the image, with nothing in front of it."""
+    camera = view.camera
     probes = centres[:, None] + _PROBES * size[:, None, None]
     pixels = np.nan_to_num(camera.project(probes.reshape(-1, 3)), nan=-1).clip(-1, 1e6).round().astype(np.intp)
     inside = ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1)
-    readings = depth[pixels[:, 1] * inside, pixels[:, 0] * inside] * metres_per_unit(depth, camera)
+    readings = view.depth_at(*pixels.T * inside)
     hidden = (readings > 0) & (readings < np.repeat(centres[:, 2] - 0.8 * size, len(_PROBES)))
     return np.asarray((inside & ~hidden).reshape(-1, len(_PROBES)).all(axis=1))

@@ -80,8 +80,9 @@ class Tracker:
             ids=shown["id"],
             class_ids=shown["class_id"],
             xyz=shown["centre"] + shown["facing"] * shown["size"][:, None] / 2,
-            sigma=np.sqrt(shown["variance"] + (_SHARED_ERROR * shown["best_sigma"]) ** 2),
-            size=shown["size"],
+            # As the message holds them, so that a controller gets the same numbers live, simulated and replayed.
+            sigma=np.sqrt(shown["variance"] + (_SHARED_ERROR * shown["best_sigma"]) ** 2).astype(np.float32),
+            size=shown["size"].astype(np.float32),
             last_seen=shown["last_seen"],
         )
 

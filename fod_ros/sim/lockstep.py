@@ -10,18 +10,19 @@ from fod_ros.core.errors import InputError
 from fod_ros.core.events import Event
 from fod_ros.core.guard import State
 from fod_ros.core.machine import Odometry
-from fod_ros.core.types import Array, Detections
+from fod_ros.core.types import Array, Detections, Frame
 from fod_ros.perception.detector import Detector
 from fod_ros.perception.drawing import draw_boxes
 from fod_ros.perception.localiser import Localiser
+from fod_ros.perception.views import DepthView
 from fod_ros.sim.actuators import Waypoints
 from fod_ros.sim.mujoco_world import MujocoWorld
 from fod_ros.sim.rig import FEEDBACK_PERIOD, Reading, Rig
 from fod_ros.sim.scenario import Score
-from fod_ros.sim.sensors import Frame
 
 if TYPE_CHECKING:
     from fod_ros.cells import Cell
+    from fod_ros.replay.recording import SimulationRecording
 
 _ARMING_PATIENCE = 2.0
 _PICTURES_AT = (0.15, 0.5, 0.85)
@@ -48,11 +49,17 @@ class Lockstep:
         self.events: list[Event] = []
         # Tests stand in here to lose or bend readings on their way to the cell.
         self.link: Callable[[list[Reading]], list[Reading]] = list
+        self._recording: SimulationRecording | None = None
         self._frames: deque[Frame] = deque()
         self._latest: tuple[Frame, Detections] | None = None
         self._odometry_stamp = 0
 
+    def record(self, recording: "SimulationRecording") -> None:
+        self._recording, self.rig.on_truth = recording, recording.truth
+
     def close(self) -> None:
+        if self._recording:
+            self._recording.close()
         self.rig.world.close()
 
     def run(self, duration: float | None = None, report: Callable[[float], None] | None = None) -> Outcome:
@@ -81,6 +88,8 @@ class Lockstep:
             self._deliver(rig.advance())
         commands, events = self.guard.step(rig.now, rig.now)
         self.events += events
+        if self._recording:
+            self._recording.step(self.guard.close_step(commands), commands)
         if commands.trajectory:
             rig.command_arm(Waypoints.of(commands.trajectory))
         if commands.speed is not None:
@@ -90,6 +99,8 @@ class Lockstep:
     def _deliver(self, readings: list[Reading]) -> None:
         frames = self._config.frames
         for reading in self.link(readings):
+            if self._recording:
+                self._recording.reading(reading)
             if isinstance(reading, Frame):
                 self._frames.append(reading)
                 continue
@@ -103,10 +114,14 @@ class Lockstep:
     def _perceive(self, frame: Frame) -> None:
         found = self.detector.detect(frame.colour, frame.stamp, self._config.camera.frame)
         self._latest = (frame, found)
+        if self._recording:
+            self._recording.boxes(found, self.detector.classes, frame.colour)
         try:
-            tracks = self._localiser.update(found, frame.depth, self.rig.scenario.scene.camera)
+            tracks = self._localiser.update(found, DepthView(frame.depth, self.rig.scenario.scene.camera))
         except InputError:
             # As on a machine: the frame is dropped, and the guard stops the cell if good ones stay away.
             return
+        if self._recording:
+            self._recording.tracks(tracks)
         self.rig.scenario.tracked(tracks)
         self.guard.receive(tracks, self.rig.now)

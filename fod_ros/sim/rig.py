@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from fod_ros.core.machine import STOP_CIRCUIT_CLOSED, Inputs, Joints, Odometry
-from fod_ros.core.types import SECOND, nanoseconds
+from fod_ros.core.types import SECOND, Frame, Truth, nanoseconds
 from fod_ros.sim.actuators import Waypoints
 from fod_ros.sim.scenario import Scenario
 from fod_ros.sim.scene import World
-from fod_ros.sim.sensors import Frame, NoisyCamera
+from fod_ros.sim.sensors import NoisyCamera
 
 STEP = SECOND // 200
 FEEDBACK_PERIOD = SECOND // 50
@@ -24,6 +24,7 @@ class Rig:
         self.now = START
         self.scenario, self.world = scenario, world
         self.stop_circuit_closed = True
+        self.on_truth: Callable[[Truth], None] | None = None
         self._config = scenario.config
         self._random = np.random.default_rng((seed, 1))
         self._camera = NoisyCamera(self._config.camera, self._random)
@@ -61,6 +62,8 @@ class Rig:
             self._frames_taken += 1
             colour, depth = self.world.look()
             scenario.saw(depth)
+            if self.on_truth:
+                self.on_truth(scenario.truth(self.now, depth))
             self._frames.append(self._camera.capture(self.now, colour, depth))
         readings: list[Reading] = []
         if self.now % FEEDBACK_PERIOD == 0:

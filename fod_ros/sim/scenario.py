@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from fod_ros.core.plot import Plot
-from fod_ros.core.types import Array, Tracks
+from fod_ros.core.types import Array, Tracks, Truth
 from fod_ros.sim.actuators import Outputs, Platform, ServoArm
 from fod_ros.sim.config import SimConfig
 from fod_ros.sim.scene import Scene, World
@@ -36,6 +36,9 @@ class Scenario(Protocol):
         """Applies one step of the tool's effects, and gives the digital inputs."""
 
     def saw(self, exact_depth: Array) -> None: ...
+
+    def truth(self, now: int, exact_depth: Array) -> Truth:
+        """For a recording, against which a replay is scored."""
 
     def tracked(self, tracks: Tracks) -> None: ...
 

@@ -1,26 +1,15 @@
 """What a real depth camera makes of a perfect image."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
-from fod_ros.core.types import Array
+from fod_ros.core.types import Array, Frame
 from fod_ros.sim.config import SimCameraConfig
 
 _HOLE_PX = 4
 _SPARE_PX = 128
 _FARTHEST = 10.0
 _COLOUR_NOISE = 2.0
-
-
-@dataclass(frozen=True)
-class Frame:
-    """BGR, and aligned depth in millimetres."""
-
-    stamp: int
-    colour: Array
-    depth: Array
 
 
 class NoisyCamera:

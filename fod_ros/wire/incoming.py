@@ -8,7 +8,7 @@ import numpy as np
 from fod_ros.core.camera import Camera
 from fod_ros.core.config import FramesConfig
 from fod_ros.core.errors import InputError
-from fod_ros.core.machine import Inputs, Joints, Odometry
+from fod_ros.core.machine import Call, Inputs, Joints, Odometry, Step
 from fod_ros.core.transforms import from_quaternion
 from fod_ros.core.types import SECOND, Array, Detections, Tracks
 
@@ -35,11 +35,13 @@ def camera(info: Any) -> Camera:
     """The camera as its images come: after the region of interest and binning."""
     binning = np.array((max(info.binning_x, 1), max(info.binning_y, 1)))
     size = np.array((info.roi.width or info.width, info.roi.height or info.height)) // binning
-    matrix = np.array(info.k, float).reshape(3, 3)
-    matrix[:2, 2] = matrix[:2, 2] - (info.roi.x_offset, info.roi.y_offset) - (binning - 1) / 2
-    matrix[:2] /= binning[:, None]
+    matrix, projection = np.array(info.k, float).reshape(3, 3), np.array(info.p, float).reshape(3, 4)
+    for each in (matrix, projection):
+        each[:2, 2] = each[:2, 2] - (info.roi.x_offset, info.roi.y_offset) - (binning - 1) / 2
+        each[:2] /= binning[:, None]
     distorted = np.any(info.d) or info.distortion_model == "equidistant"
-    return Camera(int(size[0]), int(size[1]), matrix, *((info.d, info.distortion_model) if distorted else ()))
+    distortion, model = (info.d, info.distortion_model) if distorted else (np.zeros(5), "plumb_bob")
+    return Camera(int(size[0]), int(size[1]), matrix, distortion, model, info.r, projection)
 
 
 def detections(message: Any) -> Detections:
@@ -86,3 +88,11 @@ def digital(message: Any) -> Inputs:
     if len(message.names) != len(message.values):
         raise InputError("DigitalIO needs one value for each name.")
     return Inputs(stamp_of(message), dict(zip(message.names, map(bool, message.values), strict=True)))
+
+
+def step(message: Any) -> Step:
+    if not len(message.calls) == len(message.stamps) == len(message.steady):
+        raise InputError("Step needs two times for each call.")
+    calls = tuple(map(Call, message.calls, message.stamps.tolist(), message.steady.tolist()))
+    commands = message.first_knot, np.asarray(message.control), message.speed, tuple(message.outputs_on)
+    return Step(message.sequence, calls, *commands)

@@ -3,9 +3,8 @@ from contextlib import ExitStack, closing
 import numpy as np
 import pytest
 
-from fod_ros.core.types import Tracks
+from fod_ros.core.types import Frame, Tracks
 from fod_ros.sim.lockstep import Lockstep
-from fod_ros.sim.sensors import Frame
 
 # The controller is given true positions, so the camera only has to keep time.
 BLIND = ("sim.camera={width: 64, height: 64, rate: 10}", "sim.row.leaves_per_metre=0", "platform.row_length=0.6")

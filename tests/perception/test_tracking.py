@@ -6,6 +6,7 @@ from fod_ros.core.config import CameraConfig, CellConfig, Mount, TrackerConfig
 from fod_ros.core.transforms import from_rpy
 from fod_ros.perception.localiser import Localiser
 from fod_ros.perception.tracker import Sightings, Tracker
+from fod_ros.perception.views import DepthView
 
 FRAME = 33_333_333
 
@@ -84,7 +85,7 @@ class Drive:
         depth[220:260, u - 20 : u + 20] = 300 if covered else 500
         boxes = np.array([[u - 20, 220, u + 20, 260]], float)[: not covered]
         found = Detections(boxes, np.full(len(boxes), 0.9), np.zeros(len(boxes), int), stamp, "eye")
-        return self.localiser.update(found, depth, self.camera)
+        return self.localiser.update(found, DepthView(depth, self.camera))
 
 
 def test_an_object_whose_boxes_never_overlap_is_one_track_placed_at_capture_time():
@@ -104,7 +105,7 @@ def test_a_blind_depth_camera_is_not_taken_for_an_empty_row():
     drive.frame(0)
     nothing = Detections(np.empty((0, 4)), np.empty(0), np.empty(0, int), 10**9 + 1, "eye")
     with pytest.raises(InputError, match="no readings"):
-        drive.localiser.update(nothing, np.zeros((480, 640), np.uint16), drive.camera)
+        drive.localiser.update(nothing, DepthView(np.zeros((480, 640), np.uint16), drive.camera))
 
 
 def test_a_repeated_image_is_refused():

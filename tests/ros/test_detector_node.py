@@ -11,9 +11,10 @@ from sensor_msgs.msg import CompressedImage, Image
 from fod_ros import Detector, msg
 from fod_ros.datasets.yolo import read_dataset
 from fod_ros.nodes.graph import Graph
+from fod_ros.nodes.messages import outgoing
 from fod_ros.perception.photos import read_photo
 from fod_ros.perception.suppression import iou
-from fod_ros.wire import incoming, outgoing
+from fod_ros.wire import incoming
 
 TOPIC = "/camera/color/image_raw"
 INLET = f"/detector: {TOPIC}"

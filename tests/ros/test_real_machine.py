@@ -20,7 +20,7 @@ from fod_ros.core.transforms import from_rpy
 from fod_ros.core.types import Tracks
 from fod_ros.nodes.base import LATCHED
 from fod_ros.nodes.graph import Graph
-from fod_ros.wire import outgoing
+from fod_ros.nodes.messages import outgoing
 from tf2_msgs.msg import TFMessage
 
 # Patient watchdogs, so that a busy test machine is not taken for a dead driver.

@@ -5,7 +5,8 @@ from sensor_msgs.msg import CameraInfo, JointState
 
 from fod_ros import InputError
 from fod_ros.core.config import FramesConfig
-from fod_ros.wire import incoming, outgoing
+from fod_ros.nodes.messages import outgoing
+from fod_ros.wire import incoming
 
 
 def joint_state(names, positions, stamp=5):

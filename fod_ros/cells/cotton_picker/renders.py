@@ -15,11 +15,9 @@ from fod_ros.sim.mujoco_world import MujocoWorld
 # Far from any seed that a person would simulate with, so that no model is tested on rows it has seen.
 _FIRST_SEED = 1_000_000
 _VIEWS_PER_ROW = 8
-_LEAST_VISIBLE = 0.25
 
 
 def renders(config: CottonConfig, count: int) -> Iterator[tuple[Array, Detections]]:
-    """Each box is the boll's whole outline, so that a model learns where a half-hidden boll's centre is."""
     for first in range(0, count, _VIEWS_PER_ROW):
         scene, bolls = grow_row(config, _FIRST_SEED + first)
         joints = ArmJudge(config.arm, scene.robot).joint_names
@@ -30,6 +28,4 @@ def renders(config: CottonConfig, count: int) -> Iterator[tuple[Array, Detection
                 posture = np.array(config.arm.home) + random.uniform(-0.9, 0.9, len(joints))
                 world.place_robot(base, dict(zip(joints, posture, strict=True)))
                 image, depth = world.look()
-                boxes, visible = bolls.in_view(scene.camera, base @ scene.camera_pose, depth)
-                boxes = boxes[bolls.is_open & (visible >= _LEAST_VISIBLE)].clip(0, np.tile(image.shape[1::-1], 2))
-                yield image, Detections(boxes, np.ones(len(boxes)), np.zeros(len(boxes), int))
+                yield image, bolls.labels(scene.camera, base @ scene.camera_pose, depth)

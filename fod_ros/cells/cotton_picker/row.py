@@ -10,11 +10,12 @@ from fod_ros.cells.cotton_picker.plants import TOWARDS_AISLE, Random
 from fod_ros.core.camera import Camera
 from fod_ros.core.errors import InputError
 from fod_ros.core.transforms import apply, invert
-from fod_ros.core.types import Array
+from fod_ros.core.types import Array, Detections
 from fod_ros.motion.description import robot_description
 from fod_ros.sim.scene import Scene, Shape, grid_mesh
 
 MAX_ROW_LENGTH = 100.0
+_LEAST_VISIBLE = 0.25
 _PLANT_SPACING = 0.2
 _TURNS = np.arange(64)
 # Points spread evenly over a unit disc, as seeds are in a sunflower.
@@ -42,14 +43,20 @@ class Bolls:
         seen = inside & (np.abs(depth[rows, columns] - z) < 1.25 * self.radii[:, None])
         return np.hstack((middles - halves, middles + halves)) + 0.5, seen.mean(axis=1)
 
+    def labels(self, camera: Camera, pose: Array, depth: Array) -> Detections:
+        """The open bolls that show. Each box is the whole outline, which centres a half-hidden boll."""
+        boxes, visible = self.in_view(camera, pose, depth)
+        boxes = boxes[self.is_open & (visible >= _LEAST_VISIBLE)].clip(0, (camera.width, camera.height) * 2)
+        return Detections(boxes, np.ones(len(boxes)), np.zeros(len(boxes), int))
+
 
 def boll_name(index: int) -> str:
     return f"boll{index}"
 
 
 def grow_row(config: CottonConfig, seed: int) -> tuple[Scene, Bolls]:
-    if config.camera.mount is None:
-        raise InputError("The simulator needs camera.mount, since it has no TF to read it from.")
+    if config.camera.mount is None or config.camera.link or config.camera.ranging != "depth":
+        raise InputError("The simulator's camera gives depth, and is on the platform: it needs camera.mount alone.")
     row, length, camera_pose = config.sim.row, config.platform.row_length, config.camera.mount.pose
     if length > MAX_ROW_LENGTH:
         raise InputError(f"The simulator grows at most {MAX_ROW_LENGTH:g} m. Lower platform.row_length for it.")

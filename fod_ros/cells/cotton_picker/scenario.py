@@ -1,13 +1,14 @@
 """The simulated cotton picker: a row, and a nozzle that takes a boll when it is held to it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from fod_ros.cells.cotton_picker.config import BOLL_SENSED, SUCTION, CottonConfig
 from fod_ros.cells.cotton_picker.row import boll_name, grow_row
 from fod_ros.cells.cotton_picker.scorer import Scorer
-from fod_ros.core.types import SECOND, Array, Tracks
+from fod_ros.core.types import SECOND, Array, Tracks, Truth
 from fod_ros.sim.actuators import Outputs, Platform, ServoArm
 from fod_ros.sim.arm_judge import ArmJudge
 from fod_ros.sim.config import SimConfig
@@ -51,6 +52,10 @@ class CottonScenario:
         self.scorer.saw(
             self.bolls.in_view(self.scene.camera, self.platform.pose @ self.scene.camera_pose, exact_depth)[1]
         )
+
+    def truth(self, now: int, exact_depth: Array) -> Truth:
+        boxes = self.bolls.labels(self.scene.camera, self.platform.pose @ self.scene.camera_pose, exact_depth)
+        return Truth(("cotton",), replace(boxes, stamp=now), replace(self.scorer.objects, stamp=now), exact_depth)
 
     def tracked(self, tracks: Tracks) -> None:
         self.scorer.tracked(tracks)

@@ -1,6 +1,6 @@
 """Scores a simulated run against the truth."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,6 +10,7 @@ from fod_ros.cells.cotton_picker.config import CottonConfig
 from fod_ros.cells.cotton_picker.row import Bolls
 from fod_ros.core.plot import Plot
 from fod_ros.core.types import Array, Tracks
+from fod_ros.datasets.track_metrics import TrackScorer
 from fod_ros.sim.actuators import Platform
 from fod_ros.sim.scenario import Score
 
@@ -27,8 +28,9 @@ class Scorer:
         self._most_visible = np.zeros(count)
         self._came_in_reach = np.zeros(count, bool)
         self._latest_error = np.full(count, np.inf)
-        # For each track: the sum of its squared errors, and the number of frames that it was published in.
-        self._track_errors: defaultdict[int, Array] = defaultdict(lambda: np.zeros(2))
+        ids, self._tracks = np.flatnonzero(bolls.is_open), TrackScorer()
+        none = np.zeros_like(ids)
+        self.objects = Tracks(0, config.frames.fixed, ids, none, bolls.surfaces[ids], none, 2 * bolls.radii[ids], none)
         self._violations = Counter(dict.fromkeys(("platform_speed", "double_pick", "green_pick"), 0))
         self._speeding = False
         self._seconds = self._x = 0.0
@@ -55,11 +57,8 @@ class Scorer:
         self._came_in_reach |= self._config.picker.workspace.holds(self._bolls.surfaces - (self._x, 0, 0))
 
     def tracked(self, tracks: Tracks) -> None:
-        """Every track is held against the nearest open boll, however far, so a false one costs dearly."""
-        errors = cdist(tracks.xyz, self._bolls.surfaces[self._bolls.is_open])
-        for track_id, error in zip(tracks.ids.tolist(), errors.min(axis=1), strict=True):
-            self._track_errors[track_id] += (error**2, 1)
-        nearest = errors.min(axis=0, initial=np.inf)
+        self._tracks.add(tracks, self.objects)
+        nearest = cdist(tracks.xyz, self.objects.xyz).min(axis=0, initial=np.inf)
         has_track = nearest < _ON_THE_BOLL
         self._latest_error[np.flatnonzero(self._bolls.is_open)[has_track]] = nearest[has_track]
 
@@ -76,11 +75,11 @@ class Scorer:
             "badly placed": left & eligible & tracked & (self._latest_error > _WELL_PLACED),
             "missed": left & eligible & (self._latest_error <= _WELL_PLACED),
         }
-        squared = np.array([total / frames for total, frames in self._track_errors.values()])
+        squared = self._tracks.errors**2
         metrics = {
             "picked_share": float(picked[eligible].mean()) if eligible.any() else None,
             "seconds_per_boll": seconds / int(picked.sum()) if picked.any() else None,
-            "position_rmse_m": float(np.sqrt(squared.mean())) if len(squared) else None,
+            "position_rmse_m": self._tracks.metrics()["position_rmse_m"],
             "open_bolls": int(is_open.sum()),
             "eligible_bolls": int(eligible.sum()),
             "picked_bolls": int(picked.sum()),

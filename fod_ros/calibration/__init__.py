@@ -1,0 +1,1 @@
+"""Finding where a camera is on its robot."""
