@@ -4,7 +4,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 # What the install is built from: a change to any of these installs again.
 PACKAGE := pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.txt $(wildcard msg/*)
 
-.PHONY: demo install test lint acceptance benchmark docs
+.PHONY: demo install test lint acceptance benchmark benchmark-training docs
 
 demo: .venv/base.done  ## Run the simulated cotton picker, and write its report under runs/.
 	$(BIN)/fod sim cotton_picker
@@ -20,12 +20,18 @@ lint: install
 test: lint
 	$(BIN)/pytest
 
-acceptance: install  ## The ten-seed checks.
+acceptance: install  ## The ten-seed and training checks.
 	$(BIN)/pytest -m acceptance -s
 
 benchmark: install .venv-peer/done  ## Speed and memory. PHOTOS is a folder of cotton photos; use a quiet machine.
 	$(BIN)/python benchmarks/detector_speed.py $(or $(PHOTOS),$(error Give PHOTOS=folder))
 	$(BIN)/python benchmarks/node_latency.py $(PHOTOS)
+	$(BIN)/python benchmarks/replay_speed.py $(PHOTOS)
+	$(BIN)/python benchmarks/ultralytics_parity.py $(PHOTOS)
+
+benchmark-training: install .venv-peer/done  ## DATA is a folder with a data.yaml.
+	$(BIN)/python benchmarks/training_speed.py $(or $(DATA),$(error Give DATA=folder))
+	$(BIN)/python benchmarks/training_memory.py $(DATA)
 
 docs: install
 	$(BIN)/python docs/make_reference.py
@@ -46,5 +52,5 @@ $(BIN)/pip:
 # Ultralytics is AGPL, so it lives apart and is never a dependency.
 .venv-peer/done: constraints.txt
 	$(PYTHON) -m venv .venv-peer
-	.venv-peer/bin/pip install --quiet --constraint constraints.txt ultralytics openvino nncf
+	.venv-peer/bin/pip install --quiet --constraint constraints.txt ultralytics openvino nncf onnxruntime
 	touch $@

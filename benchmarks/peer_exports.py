@@ -20,7 +20,7 @@ EXPORTS = {
 }
 
 
-def enliven(network: torch.nn.Module, photo: Path) -> None:
+def enliven(network: torch.nn.Module, photos: list[Path]) -> None:
     """Untrained weights give every candidate one score. These give tens of boxes, in several classes."""
     torch.manual_seed(0)
     for layer in network.modules():
@@ -32,10 +32,9 @@ def enliven(network: torch.nn.Module, photo: Path) -> None:
             is_class = layer.out_channels == 80
             torch.nn.init.normal_(layer.weight, std=0.12 if is_class else 0.1)
             layer.bias.data.fill_(-2.8 if is_class else 2.0)
+    batch = cv2.dnn.blobFromImages([cv2.imread(str(photo)) for photo in photos], 1 / 255, (320, 320), swapRB=True)
     with torch.no_grad():
-        network.train()(
-            torch.from_numpy(cv2.dnn.blobFromImage(cv2.imread(str(photo)), 1 / 255, (320, 320), swapRB=True))
-        )
+        network.train()(torch.from_numpy(batch))
 
 
 def main() -> None:
@@ -44,7 +43,7 @@ def main() -> None:
     found = {}
     for name, (architecture, options) in EXPORTS.items():
         model = YOLO(f"{architecture}.yaml")
-        enliven(model.model, photos[0])
+        enliven(model.model, photos)
         file = Path(model.export(format="onnx", simplify=False, **{"imgsz": 320, **options})).rename(f"_{name}.onnx")
         exported = YOLO(file, task="detect")
         found[file.name] = [exported.predict(photo, verbose=False)[0].boxes.data.tolist() for photo in photos]

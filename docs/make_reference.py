@@ -1,7 +1,7 @@
 """Writes configuration.md from the models that validate the settings. Run it with `make docs`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from fod_ros.cells import cell_names, find_cell
 from fod_ros.core.events import EVENTS
 from fod_ros.nodes.options import NodeOptions
-from fod_ros.training.recipe import Recipe
+from fod_ros.training.recipe import FodNetRecipe, Training, YoloRecipe
 
 INTRODUCTION = """# Configuration reference
 
@@ -24,35 +24,44 @@ A box is `{low: [x, y, z], high: [x, y, z]}`, also in the base frame.
 """
 
 
-def rows(settings: BaseModel, prefix: str = "") -> Iterator[str]:
+def rows(settings: BaseModel, prefix: str = "", omitted: Collection[str] = ()) -> Iterator[str]:
     values = settings.model_dump(mode="json")
     for name, field in type(settings).model_fields.items():
+        if name in omitted:
+            continue
         if field.description:
             yield f"| `{prefix}{name}` | `{json.dumps(values[name]).replace(chr(34), '')}` | {field.description} |"
         else:
             yield from rows(getattr(settings, name), f"{prefix}{name}.")
 
 
-def table(title: str, about: str, settings: BaseModel) -> str:
-    return "\n".join((f"## {title}\n\n{about}\n", "| Key | Default | Meaning |", "|---|---|---|", *rows(settings), ""))
+def table(title: str, about: str, settings: BaseModel, omitted: Collection[str] = ()) -> str:
+    lines = rows(settings, omitted=omitted)
+    return "\n".join((f"## {title}\n\n{about}\n", "| Key | Default | Meaning |", "|---|---|---|", *lines, ""))
 
 
 def page() -> str:
-    alone = "The detector alone takes `detector` and `ros`. `sim` matters only in simulation."
+    alone = "The detector alone takes `detector`, `realsense` and `ros`. `sim` matters only in simulation."
     cells = [table(name, alone, find_cell(name).configure()) for name in cell_names()]
     nodes = table(
         "Node parameters", "Any dotted key above also works as a ROS parameter, given at start.", NodeOptions()
     )
-    recipe = table(
-        "Training", "For `fod train --set`. The first five follow the data: see [training](training.md).", Recipe()
+    shared, about = (
+        Training.model_fields,
+        "For `fod train --set` and recipe files. Some [follow the data](training.md#defaults).",
     )
+    recipes = [
+        table("Training", about, Training()),
+        table("Training fodnet", "Beside the keys above.", FodNetRecipe(), shared),
+        table("Training the papers' models", "Beside the first table's keys.", YoloRecipe(arch="yolov3"), shared),
+    ]
     events = [f"| `{name}` | {effect.value} | {words} |" for name, (effect, words) in EVENTS.items()]
     return "\n".join(
         (
             INTRODUCTION,
             *cells,
             nodes,
-            recipe,
+            *recipes,
             "## Events\n",
             "| Name | Effect | Message |",
             "|---|---|---|",

@@ -33,7 +33,7 @@ class SoftwareCamera:
         stream.width, stream.height, stream.fps, stream.intrinsics = 640, 480, 30, intrinsics
         return sensor, sensor.add_video_stream(stream), depth
 
-    def send(self, milliseconds, domain=rs.timestamp_domain.global_time):
+    def send(self, milliseconds, domain=rs.timestamp_domain.global_time, depth_lag=0):
         """A red square 0.6 m away, on the depth camera's axis, before a wall at 2 m."""
         depth, colour = np.full((480, 640), round(2 / self._unit), np.uint16), np.zeros((480, 640, 3), np.uint8)
         depth[220:260, 300:340], colour[214:278, 234:298] = round(0.6 / self._unit), (0, 0, 255)
@@ -41,6 +41,10 @@ class SoftwareCamera:
         for (sensor, profile, bytes_per_pixel), pixels in zip(self._streams, (depth, colour), strict=True):
             frame = rs.software_video_frame()
             frame.pixels, frame.bpp, frame.stride = pixels, bytes_per_pixel, 640 * bytes_per_pixel
-            frame.timestamp, frame.domain, frame.frame_number = milliseconds, domain, self._count
+            frame.timestamp, frame.domain, frame.frame_number = (
+                milliseconds - depth_lag * (pixels is depth),
+                domain,
+                self._count,
+            )
             frame.profile, frame.depth_units = profile.as_video_stream_profile(), self._unit
             sensor.on_video_frame(frame)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from fod_ros.calibration.board import Board, Sighting
-from fod_ros.core.config import CellConfig
 from fod_ros.core.errors import InputError
 from fod_ros.core.machine import Joints
 from fod_ros.core.types import SECOND, Array
@@ -26,9 +25,8 @@ INPUTS = ("image", "camera_info", "joint_states")
 class Collector:
     """`hands` are the poses of arm.tip in the base frame. `refusals` counts the images passed over, by reason."""
 
-    def __init__(self, config: CellConfig, arm: Kinematics, board: Board, tell: Callable[[str], None]) -> None:
-        self._arm, self._board, self._tell, topic = arm, board, tell, config.ros.topics.image
-        self._calibration = Calibration(config.ros.topics.camera_info, config.camera.is_rectified(topic))
+    def __init__(self, calibration: Calibration, arm: Kinematics, board: Board, tell: Callable[[str], None]) -> None:
+        self._calibration, self._arm, self._board, self._tell = calibration, arm, board, tell
         self._joints: deque[Joints] = deque(maxlen=4000)
         self._image: Any = None
         self._postures: list[Array] = []

@@ -46,11 +46,14 @@ class Cell:
         """The shipped configuration, changed by a file (or another shipped one, by name) and then by key=value."""
         return _changed(self.config_type, read_config(resources.find(self.name, "config", ".yaml")), file, assignments)
 
+    def has_example_mount(self, config: CellConfig) -> bool:
+        mount, example = config.camera.mount, self.configure().camera.mount
+        return bool(mount and example and (mount.xyz == example.xyz or mount.rpy == example.rpy))
+
     def bars(self, config: CellConfig, model: "ModelInfo") -> list[str]:
         """Standing reasons for a real machine never to arm."""
         bars = []
-        mount, example = config.camera.mount, self.configure().camera.mount
-        if mount and example and (mount.xyz == example.xyz or mount.rpy == example.rpy):
+        if self.has_example_mount(config):
             bars.append("camera.mount still has the example's xyz or rpy. Measure both with fod calibrate hand-eye.")
         if model.simulated_only:
             bars.append("The model was trained only in simulation. Train it on real photos: see docs/training.md.")

@@ -1,5 +1,6 @@
 """fod calibrate board and fod calibrate hand-eye."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -77,6 +78,7 @@ def hand_eye(
     from fod_ros.core.transforms import invert
     from fod_ros.motion.description import robot_description
     from fod_ros.motion.kinematics import Kinematics
+    from fod_ros.wire.ranging import Calibration
 
     one_of(camera, ("fixed", "arm"), "--camera")
     require_new(out)
@@ -84,12 +86,17 @@ def hand_eye(
     arm = Kinematics(
         robot_description(settings.arm, settings.frames.base, CameraConfig()), np.array(settings.arm.tool_axis)
     )
-    collector = Collector(settings, arm, Board(squares, square, marker, dictionary, legacy), tell)
+    target = Board(squares, square, marker, dictionary, legacy)
+
+    def collector_for(topics: "TopicsConfig") -> Collector:
+        return Collector(Calibration(topics.camera_info, settings.camera.is_rectified(topics.image)), arm, target, tell)
+
     if bag:
-        _read_bag(bag, settings.ros.topics, collector)
+        collector = _read_bag(bag, settings.ros.topics, collector_for)
     else:
         from fod_ros.nodes.listening import listen_to_camera_and_arm
 
+        collector = collector_for(settings.ros.topics)
         tell(f"Move the arm to {poses} poses, tilting the hand about two axes, and hold each for a second.")
         with suppress(KeyboardInterrupt):
             listen_to_camera_and_arm(settings.ros, namespace, collector.hear, lambda: len(collector.hands) >= poses)
@@ -123,7 +130,9 @@ def hand_eye(
     raise typer.Exit(0 if is_good else 1)
 
 
-def _read_bag(path: Path, topics: "TopicsConfig", collector: "Collector") -> None:
+def _read_bag(
+    path: Path, topics: "TopicsConfig", collector_for: Callable[["TopicsConfig"], "Collector"]
+) -> "Collector":
     from fod_ros.calibration.collecting import INPUTS
     from fod_ros.replay.bag import Bag
     from fod_ros.replay.streams import find_streams
@@ -132,10 +141,11 @@ def _read_bag(path: Path, topics: "TopicsConfig", collector: "Collector") -> Non
         streams = find_streams(bag, topics, INPUTS)
         if lacking := [key for key in INPUTS if key not in streams]:
             raise InputError(f"{path} has no {' and no '.join(lacking)} topic. Record it again, with that too.")
-        keys = {streams[key]: key for key in INPUTS}
+        keys, collector = {streams[key]: key for key in INPUTS}, collector_for(topics.model_copy(update=streams))
         for record in bag.records(keys):
             with suppress(InputError):
                 collector.hear(keys[record.topic], bag.decode(record))
         collector.finish()
         for problem in bag.problems:
             tell(f"fod: {problem}")
+    return collector

@@ -89,7 +89,7 @@ def split(
     as_json: AsJson = False,
 ) -> None:
     """Copy labelled photos into new splits, keeping near-duplicates together."""
-    from fod_ros.datasets.splitting import split_samples
+    from fod_ros.datasets.splitting import CUT_NOTE, split_samples
 
     if not (val > 0 and test >= 0 and val + test < 1):
         raise InputError("--val and --test are shares, such as 0.2. val must be above 0, and the two below 1 together.")
@@ -98,7 +98,9 @@ def split(
     shares = {name: share for name, share in {"train": 1 - val - test, "val": val, "test": test}.items() if share}
     samples = list({sample.photo: sample for sample in dataset.samples}.values())
     with progress_bar("Comparing photos") as progress:
-        splits = split_samples(samples, shares, seed, progress)
+        splits, was_cut = split_samples(samples, shares, seed, progress)
+    if was_cut:
+        tell(f"Note: {CUT_NOTE}.")
     _write(replace(dataset, splits=splits), out, to, as_json)
 
 
@@ -110,10 +112,9 @@ def anchors(
 ) -> None:
     """Find nine anchors for the training boxes, by k-means on IoU."""
     from fod_ros.datasets.anchors import choose_anchors, object_sizes, shape_overlaps
-    from fod_ros.datasets.reading import read_dataset
+    from fod_ros.datasets.reading import read_training_split
 
-    dataset = read_dataset(data)
-    sizes = object_sizes(dataset.splits.get("train", dataset.samples)) * input_size
+    sizes = object_sizes(read_training_split(data).samples) * input_size
     chosen, coco = (
         choose_anchors(rule, sizes, input_size) for rule in ("keep_large" if keep_large else "kmeans", "coco")
     )
@@ -144,14 +145,14 @@ def synth(
 
     from fod_ros.core.files import write_atomically
     from fod_ros.datasets import synthesis
-    from fod_ros.datasets.reading import read_dataset
+    from fod_ros.datasets.reading import read_training_split
     from fod_ros.datasets.writing import write_scene
     from fod_ros.datasets.yolo import index_text
     from fod_ros.perception.photos import find_photos, read_photo
 
     require_empty(out)
     if data and not cutouts:
-        dataset = read_dataset(data)
+        dataset = read_training_split(data)
         classes, pieces = dataset.classes, synthesis.cutouts_in_boxes(dataset)
     elif cutouts and not data:
         classes, pieces = synthesis.cutouts_in_folders(cutouts)

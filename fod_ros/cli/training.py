@@ -67,7 +67,7 @@ def train(
         inherited = {}
         if earlier:
             # Settings made for other objects would not suit these, so new classes inherit only the network.
-            same_job = set(dataset.classes) <= set(earlier.run.classes)
+            same_job = set(dataset.used_classes) <= set(earlier.run.classes)
             dataset = dataset.relabelled(earlier.run.classes) if same_job else dataset
             inherited = earlier.run.recipe.model_dump() if same_job else shape_of(earlier.run.recipe)
             if (file.settings | changes).get("arch", inherited["arch"]) != inherited["arch"]:
@@ -102,10 +102,11 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a checkpoint as a float ONNX file and an int8 one beside it."""
+    from fod_ros.perception.model_file import twin
     from fod_ros.training.checkpoint import Checkpoint
 
-    if out:
-        require_new(out)
+    for path in (twin(out, "float"), twin(out, "int8")) if out else ():
+        require_new(path)
     run, *others = runs
     if others and not out:
         raise InputError("Name the averaged model with --out.")
@@ -120,7 +121,9 @@ def ablate(
     data: Annotated[Path, typer.Option(help=DATA_HELP)],
     out: Annotated[Path | None, typer.Option(help="Its folder; one that holds part of it is carried on.")] = None,
     seeds: Annotated[int, typer.Option(min=2, help="Runs of each variant.")] = 3,
-    only: Annotated[list[str] | None, typer.Option(help="Run only this variant. Repeatable.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(help="Run only this variant; the first is then the baseline.")
+    ] = None,
     minutes: Minutes = None,
     steps: Steps = None,
     assignments: Assignments = None,
@@ -137,13 +140,16 @@ def ablate(
 
     file, team, out = RecipeFile.read(recipe), _team(device, threads), out or run_folder("ablate")
     if team.size > 1:
-        raise InputError("fod ablate runs in one process. To use several, give each its own variants with --only.")
+        raise InputError(
+            "fod ablate runs in one process. Give others their own variants with --only, then sum up without."
+        )
     variants = file.variants(parse_assignments(assignments or ()), only)
     dataset = read_checked(data, _SPLITS)
     runs = {
         name: plan_run(plan_recipe(dataset.splits["train"], changes, file.source), dataset, data, 0, minutes, steps)
         for name, changes in variants.items()
     }
+    ablation.claim(out, dataset)
     tell(f"If stopped, give the same command with --out {out}")
     scores: dict[str, list[dict[str, Any]]] = {name: [] for name in runs}
     for seed in range(seeds):
@@ -153,7 +159,9 @@ def ablate(
                 scores[name].append(ablation.run_trial(trial, dataset, folder, team, progress))
     models = {name: out / name / "seed-0" / "model.onnx" for name in runs}
     rows = ablation.summarise(runs, scores, models, read_photo(dataset.splits["val"][0].photo))
-    write_atomically(out / "ablation.json", json.dumps({"variants": rows}, indent=2).encode())
+    write_atomically(
+        out / f"ablation{'-'.join(['', *runs]) if only else ''}.json", json.dumps({"variants": rows}, indent=2).encode()
+    )
     show({"variants": rows, "folder": out}, as_json)
 
 

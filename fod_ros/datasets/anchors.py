@@ -52,7 +52,7 @@ def _kmeans(sizes: Array, count: int) -> Array:
         (_settle(sizes, _scattered(sizes, count, random)) for _ in range(_STARTS)),
         key=lambda anchors: float(shape_overlaps(sizes, anchors).max(axis=1).mean()),
     )
-    return np.array(sorted(best, key=np.prod))
+    return np.asarray(best[np.argsort(best.prod(axis=1))])
 
 
 def _scattered(sizes: Array, count: int, random: np.random.Generator) -> Array:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from fod_ros.core.errors import InputError
 from fod_ros.core.files import read_text
-from fod_ros.datasets.labelled import Dataset, Label, Problem, Sample
+from fod_ros.datasets.labelled import UNSPLIT, Dataset, Label, Problem, Sample
 from fod_ros.datasets.layout import PhotoFinder, grouped, sample_from_pixels, split_named_by
 from fod_ros.perception.photos import find_photos, photo_size
 
@@ -46,16 +46,22 @@ class _File(BaseModel):
 
 def read_coco(root: Path, files: Sequence[Path]) -> Dataset:
     finder, problems, numbers = PhotoFinder(find_photos(root)), list[Problem](), dict[str, int]()
-    pairs = []
-    for file in files:
+    pairs: dict[Path, tuple[str, Sample]] = {}
+    # A file of everything often lies beside those that it was split into.
+    for file in sorted(files, key=lambda file: split_named_by(file.relative_to(root)) == UNSPLIT):
         try:
             content = _File.model_validate_json(read_text(file, MAX_JSON_BYTES))
         except ValidationError as failure:
             problems += _explained(failure, file, alone=len(files) == 1)
             continue
         split = split_named_by(file.relative_to(root))
-        pairs += [(split, sample) for sample in _samples(content, file, finder, numbers, problems)]
-    return Dataset(tuple(numbers), grouped(pairs), "coco", problems)
+        for sample in _samples(content, file, finder, numbers, problems):
+            earlier, kept = pairs.setdefault(sample.photo, (split, sample))
+            if kept is not sample and not (split == UNSPLIT != earlier):
+                problems.append(
+                    Problem(file, None, f"{sample.photo} is labelled twice. Is another of its name missing?")
+                )
+    return Dataset(tuple(numbers), grouped(pairs.values()), "coco", problems)
 
 
 def _explained(failure: ValidationError, file: Path, alone: bool) -> Iterator[Problem]:

@@ -91,12 +91,18 @@ class Dataset:
     def samples(self) -> list[Sample]:
         return [sample for samples in self.splits.values() for sample in samples]
 
+    @property
+    def used_classes(self) -> list[str]:
+        """Those that have a box. A labelling tool's list often holds others."""
+        used = np.unique(np.concatenate([np.empty(0, int), *(sample.class_ids for sample in self.samples)]))
+        return [self.classes[class_id] for class_id in used]
+
     def relabelled(self, classes: tuple[str, ...]) -> "Dataset":
         """The same boxes, numbered as a model numbers its classes. Names decide, never their order."""
-        for name in self.classes:
+        for name in self.used_classes:
             if name not in classes:
                 raise InputError(f"The data's class '{name}' is not one of the model's. {choices(name, classes)}")
-        numbers = np.array([classes.index(name) for name in self.classes])
+        numbers = np.array([classes.index(name) if name in classes else -1 for name in self.classes])
         splits = {
             split: [replace(sample, class_ids=numbers[sample.class_ids]) for sample in samples]
             for split, samples in self.splits.items()

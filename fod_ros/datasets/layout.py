@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -18,16 +19,22 @@ _SPLIT_NAMES = {
     "val": r"val|valid|validation|验证集?",
     "test": r"test|testing|测试集?",
 }
+_NEUTRAL_WORDS = {"", "image", "images", "img", "imgs", "labels", "annotations", "xml", "set", "data"}
+_FOLDERS_COMPARED = 3
 _SAME_SHAPE = 0.02
 
 
+@cache
+def _split_in(name: str, among_any_words: bool) -> str | None:
+    words = set(re.split(r"[\W\d_]+", name.lower())) - _NEUTRAL_WORDS
+    named = (split for split, pattern in _SPLIT_NAMES.items() for word in words if re.fullmatch(pattern, word))
+    return next(named, None) if among_any_words or len(words) == 1 else None
+
+
 def split_named_by(path: Path) -> str:
-    """From the innermost part that names one, as in images/val/a.jpg or instances_val2017.json."""
-    for part in reversed(path.parts):
-        for split, pattern in _SPLIT_NAMES.items():
-            if any(re.fullmatch(pattern, word) for word in re.split(r"[\W\d_]+", part.lower())):
-                return split
-    return UNSPLIT
+    """From the innermost part that names one: instances_val2017.json or val_images do, and belt_test_3 does not."""
+    found = (_split_in(part, part.lower().endswith((".json", ".txt"))) for part in reversed(path.parts))
+    return next(filter(None, found), UNSPLIT)
 
 
 def grouped(pairs: Iterable[tuple[str, Sample]]) -> dict[str, list[Sample]]:
@@ -50,7 +57,10 @@ def relocated(written: str, folders: Sequence[Path]) -> Path | None:
     """Finds a path that was written on another machine, or from another folder, by its longest tail that exists."""
     parts = PureWindowsPath(written).parts
     tails = (Path(written), *(Path(*parts[start:]) for start in range(len(parts))))
-    return next((folder / tail for tail in tails for folder in folders if (folder / tail).exists()), None)
+    # Without its name, val/images would become the folder of every image.
+    split = split_named_by(Path(*parts[-3:]))
+    places = (folder / tail for tail in tails if split in (UNSPLIT, split_named_by(tail)) for folder in folders)
+    return next((place for place in places if place.exists()), None)
 
 
 class PhotoFinder:
@@ -58,8 +68,11 @@ class PhotoFinder:
 
     def __init__(self, photos: Iterable[Path]) -> None:
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        self._by_folder: dict[tuple[str, str], list[Path]] = defaultdict(list)
         for photo in photos:
             self._by_stem[photo.stem.lower()].append(photo)
+            for folder in set(photo.parent.parts[-_FOLDERS_COMPARED:]):
+                self._by_folder[photo.stem.lower(), folder].append(photo)
 
     def knows(self, stem: str) -> bool:
         return stem.lower() in self._by_stem
@@ -73,7 +86,9 @@ class PhotoFinder:
             shared = len(set(photo.parent.parts) & {*label_file.parent.parts, *folders})
             return shared, photo.parent == label_file.parent, split_named_by(photo.parent) == split, photo.name == name
 
-        found = self._by_stem.get(stem.lower(), [])
+        # Each clip's folder may have a frame_1.jpg, so only those under the rarest shared folder are compared.
+        near = (self._by_folder.get((stem.lower(), each)) for each in (*label_file.parent.parts, *folders))
+        found = min(filter(None, near), key=len, default=self._by_stem.get(stem.lower(), []))
         if not found:
             raise InputError(f"there is no photo named {stem}. Put it back, or delete its labels")
         best, *others = sorted(found, key=likeness, reverse=True) if len(found) > 1 else found

@@ -90,14 +90,18 @@ def evaluate(
     for sample in samples:
         photo = read_photo(sample.photo)
         truths.append(sample.truth_in(photo))
-        found.append(detect(photo))
+        found.append(counted(truths[-1], detect(photo)))
         report(len(found) / len(samples))
     return score(truths, found)
 
 
+def counted(truth: Detections, found: Detections) -> Detections:
+    """The boxes of one photo that are scored."""
+    return found.only(np.arange(min(len(found), max(_BOXES_PER_PHOTO, 2 * len(truth)))))
+
+
 def score(truths: Sequence[Detections], found: Sequence[Detections]) -> Scores:
-    pairs = list(zip(truths, found, strict=True))
-    found = [each.only(slice(max(_BOXES_PER_PHOTO, 2 * len(truth)))) for truth, each in pairs]
+    found = [counted(truth, each) for truth, each in zip(truths, found, strict=True)]
     confidences = np.concatenate([each.scores for each in found])
     hits = np.concatenate([match(truth, each) >= 0 for truth, each in zip(truths, found, strict=True)])
     order = np.argsort(-confidences, kind="stable")
@@ -138,7 +142,8 @@ def _annotations(photos: Sequence[Detections]) -> list[dict[str, Any]]:
 
 def _precisions(truths: Sequence[Detections], found: Sequence[Detections], class_ids: list[int]) -> Array:
     if not any(map(len, found)):
-        return np.zeros((10, 101, len(class_ids), 1 + len(SIZES)))
+        # The library needs a box, and this one overlaps nothing.
+        found = [Detections(np.array([[-9.0, -9, -8, -8]]), np.zeros(1), np.array(class_ids[:1])), *found[1:]]
     reference = COCO(
         {
             "images": [{"id": photo_id} for photo_id in range(len(truths))],

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from fod_ros.core.errors import InputError, choices
+from fod_ros.core.files import read_yaml
 from fod_ros.datasets import yolo
 from fod_ros.datasets.coco import read_coco
 from fod_ros.datasets.labelled import UNSPLIT, Dataset, Problem
-from fod_ros.datasets.splitting import split_samples
+from fod_ros.datasets.splitting import CUT_NOTE, split_samples
 from fod_ros.datasets.voc import read_voc
 from fod_ros.perception.photos import PHOTO_SUFFIXES, find_files
 
@@ -23,12 +24,19 @@ _EXPECTED = (
 
 def open_dataset(path: Path, wanted: Sequence[str] = ()) -> Dataset:
     """Whatever can be read, with the rest listed in its `problems`. It may leave out splits that are not `wanted`."""
-    path = path.expanduser().absolute()
+    dataset = _open(path.expanduser().absolute(), wanted)
+    for name in (str(sample.photo) for sample in dataset.samples):
+        if name != (shown := name.encode(errors="replace").decode()):
+            raise InputError(f"The name {shown} is not UTF-8. Unpack it again, as with unzip -O GBK, or run convmv.")
+    return dataset
+
+
+def _open(path: Path, wanted: Sequence[str]) -> Dataset:
     if not path.exists():
         raise InputError(f"There is no {path}. {_EXPECTED}")
     if path.is_dir():
         indexes = [path / "data.yaml"] if (path / "data.yaml").is_file() else _at_top(path, ".data")
-        return open_dataset(indexes[0], wanted) if len(indexes) == 1 else _open_folder(path, wanted)
+        return _open(indexes[0], wanted) if len(indexes) == 1 else _open_folder(path, wanted)
     if path.suffix.lower() in (".yaml", ".yml"):
         return yolo.read_indexed(path, wanted)
     if path.suffix.lower() == ".data":
@@ -51,19 +59,19 @@ def _with_photos(folder: Path) -> Path:
 
 
 def _open_folder(folder: Path, wanted: Sequence[str]) -> Dataset:
-    files = find_files(folder, {".xml", ".json", ".txt", ".names"})
+    files = find_files(folder, {".xml", ".json", ".txt", ".names", *PHOTO_SUFFIXES})
     xml, json = ([file for file in files if file.suffix.lower() == suffix] for suffix in (".xml", ".json"))
     names = [file for file in files if file.name in _NAME_FILES]
     indexes = _at_top(folder, ".yaml", ".yml")
-    stems = {file.stem for file in xml}
-    if names and any(file.suffix == ".txt" and file.stem in stems for file in files):
+    stems = {file.stem for file in files if file.suffix.lower() in PHOTO_SUFFIXES}
+    if xml and names and any(file.suffix == ".txt" and file.stem in stems for file in files):
         raise InputError(
-            f"{folder} has both VOC .xml and YOLO .txt labels for the same photos, and they may differ. "
+            f"{folder} has both VOC .xml and YOLO .txt labels. "
             "Move one kind away, or give a data.yaml for the YOLO ones."
         )
     if xml:
         return read_voc(_with_photos(folder), xml)
-    if len(indexes) == 1 and not json:
+    if len(indexes) == 1 and not json and (not names or "names" in read_yaml(indexes[0])):
         return yolo.read_indexed(indexes[0], wanted)
     if names:
         return yolo.read_unindexed(folder, min(names, key=lambda file: len(file.parts)))
@@ -85,10 +93,18 @@ def read_dataset(path: Path, splits: Sequence[str] = ()) -> Dataset:
     found = dict(dataset.splits)
     whole = UNSPLIT if UNSPLIT in found else "train"
     if {"train", "val"} <= set(splits) and "val" not in found and whole in found:
-        found |= split_samples(found.pop(whole), {"train": 1 - HELD_BACK, "val": HELD_BACK}, seed=0)
+        parts, was_cut = split_samples(found.pop(whole), {"train": 1 - HELD_BACK, "val": HELD_BACK}, seed=0)
+        found |= parts
+        dataset.problems.extend([Problem(path, None, CUT_NOTE, fatal=False)] * was_cut)
         note = f"it has no val split, so {len(found['val'])} of its photos are held back as one"
         dataset.problems.append(Problem(path, None, note, fatal=False))
     return _only(replace(dataset, splits=found), splits, path) if splits else dataset
+
+
+def read_training_split(path: Path) -> Dataset:
+    """train, or all of data that was never split."""
+    dataset = _sound(path, ["train"])
+    return _only(dataset, [UNSPLIT if UNSPLIT in dataset.splits else "train"], path)
 
 
 def read_for_scoring(path: Path, split: str | None) -> Dataset:

@@ -39,10 +39,9 @@ def cutouts_in_folders(folder: Path) -> tuple[tuple[str, ...], list[Cutout]]:
 
 
 def cutouts_in_boxes(dataset: Dataset) -> list[Cutout]:
-    """From the training photos alone, so that no object of the others is seen in training."""
     return [
         Cutout(sample.photo, class_id, tuple(box))
-        for sample in dataset.splits.get("train", dataset.samples)
+        for sample in dataset.samples
         for box, class_id in zip(sample.boxes.tolist(), sample.class_ids.tolist(), strict=True)
     ]
 

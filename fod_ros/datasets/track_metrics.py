@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from fod_ros.core.types import Array, Tracks
 
@@ -21,7 +20,7 @@ class TrackScorer:
 
     def add(self, tracks: Tracks, truth: Tracks) -> None:
         """For its error, every track is held against the nearest object however far, so a false one costs dearly."""
-        distances, followers = cdist(tracks.xyz, truth.xyz), defaultdict(list)
+        distances, followers = np.linalg.norm(tracks.xyz[:, None] - truth.xyz, axis=2), defaultdict(list)
         for track_id, row in zip(tracks.ids.tolist(), distances, strict=True):
             self._errors[track_id] += (row.min() ** 2, 1) if len(row) else (0, 0)
             if len(row) and row.min() <= truth.size[row.argmin()]:

@@ -11,7 +11,7 @@ from lxml.builder import E
 
 from fod_ros.core.errors import InputError
 from fod_ros.core.files import MAX_TEXT_BYTES
-from fod_ros.datasets.labelled import Dataset, Label, Problem, Sample, mended_sample
+from fod_ros.datasets.labelled import UNSPLIT, Dataset, Label, Problem, Sample, mended_sample
 from fod_ros.datasets.layout import PhotoFinder, grouped, lines_of, sample_from_pixels, split_named_by
 from fod_ros.perception.photos import find_photos, photo_size
 
@@ -34,6 +34,8 @@ def read_voc(root: Path, files: Sequence[Path]) -> Dataset:
             problems.append(Problem(file, None, str(error)))
     # Other folders hold such things as masks.
     folders = {photo.parent for photo in samples}
+    for folder in sorted({photo.parent for photo in photos} - folders if samples else ()):
+        problems.append(Problem(folder, None, "no photo here has an .xml file, so all are left out", fatal=False))
     every = [samples.get(photo) or mended_sample(photo, photo, [], []) for photo in photos if photo.parent in folders]
     pairs = _by_image_sets(root, every, problems) or [
         (split_named_by(s.photo.parent.relative_to(root)), s) for s in every
@@ -74,18 +76,22 @@ def _number(element: Any, path: str) -> float:
 
 
 def _by_image_sets(root: Path, samples: Sequence[Sample], problems: list[Problem]) -> list[tuple[str, Sample]]:
-    lists = {
-        path.stem: path
-        for path in sorted(root.rglob("ImageSets/**/*.txt"))
-        if path.parent.name in ("Main", "ImageSets")
-    }
-    by_stem, splits = {sample.photo.stem: sample for sample in samples}, list[tuple[str, Sample]]()
-    for name in ("train" if "train" in lists else "trainval", "val", "test"):
-        for number, stem in lines_of(lists[name]) if name in lists else ():
-            if sample := by_stem.get(stem) or by_stem.get(PureWindowsPath(stem).stem):
-                splits.append((split_named_by(Path(name)), sample))
-            else:
-                problems.append(Problem(lists[name], number, f"there is no photo named {stem[:200]}"))
+    files = (path for path in sorted(root.rglob("ImageSets/**/*.txt")) if path.parent.name in ("Main", "ImageSets"))
+    # By whole names, since dog_val.txt lists one class. trainval comes last, and gives only what is left.
+    lists = {path: split_named_by(Path(path.stem)) for path in files}
+    finder, by_photo = PhotoFinder(sample.photo for sample in samples), {sample.photo: sample for sample in samples}
+    splits, listed = list[tuple[str, Sample]](), set[Path]()
+    for file in sorted((file for file in lists if lists[file] != UNSPLIT), key=lambda file: file.stem == "trainval"):
+        for number, line in lines_of(file):
+            name = PureWindowsPath(line)
+            try:
+                photo = finder.find(name.name if finder.knows(name.name) else name.stem, line, file)
+            except InputError as error:
+                problems.append(Problem(file, number, str(error)[:400]))
+                continue
+            if file.stem != "trainval" or photo not in listed:
+                splits.append((lists[file], by_photo[photo]))
+                listed.add(photo)
     if splits and (left_out := len(samples) - len({sample.photo for _, sample in splits})):
         problems.append(Problem(root / "ImageSets", None, f"{left_out} photos are in no list, and are left out", False))
     return splits

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,13 @@ def read_indexed(index: Path, wanted: Sequence[str]) -> Dataset:
     photos = {}
     for split in wanted if wanted and set(wanted) <= set(given) else given:
         entries = content[split] if isinstance(content[split], list) else [content[split]]
-        photos[split] = [photo for entry in entries for photo in _photos(root, str(entry), index, problems)]
+        try:
+            photos[split] = [photo for entry in entries for photo in _photos(root, str(entry), index, problems)]
+        except InputError as absent:
+            # Roboflow names all three splits, whichever it exports.
+            if split in wanted or split == given[0]:
+                raise
+            problems.append(Problem(index, None, str(absent), fatal=False))
     return _labelled(classes, photos, "yolo", problems)
 
 
@@ -59,9 +66,16 @@ def read_unindexed(source: Path, names: Path) -> Dataset:
     problems: list[Problem] = []
     if source.is_file():
         return _labelled(_names_in(names), {UNSPLIT: _listed(source, [], problems)}, "darknet", problems)
-    found = _labelled(_names_in(names), {UNSPLIT: find_photos(source)}, "yolo", problems)
-    pairs = ((split_named_by(sample.photo.parent.relative_to(source)), sample) for sample in found.samples)
-    return Dataset(found.classes, grouped(pairs), "yolo", problems)
+    # LabelImg keeps a list in each folder that it saves into, and numbers the classes by that one.
+    by_list: dict[Path, list[Path]] = {}
+    for folder, photos in groupby(sorted(find_photos(source), key=lambda photo: photo.parts[:-1]), lambda p: p.parent):
+        own = label_folder(folder) / "classes.txt"
+        by_list.setdefault(own if own.exists() else names, []).extend(photos)
+    parts = [_labelled(_names_in(file), {UNSPLIT: photos}, "yolo", problems) for file, photos in by_list.items()]
+    classes = tuple(dict.fromkeys(name for part in parts for name in part.classes))
+    samples = (sample for part in parts for sample in part.relabelled(classes).samples)
+    pairs = ((split_named_by(sample.photo.parent.relative_to(source)), sample) for sample in samples)
+    return Dataset(classes, grouped(pairs), "yolo", problems)
 
 
 def _names_in(file: Path) -> tuple[str, ...]:
@@ -103,7 +117,7 @@ def _labelled(
 ) -> Dataset:
     labels_for = cache(label_folder)
     samples = {
-        photo: _sample(photo, labels_for(photo.parent) / f"{photo.stem}.txt", len(classes), problems)
+        photo: _sample(photo, _label_file(photo, labels_for(photo.parent)), len(classes), problems)
         for photo in dict.fromkeys(photo for each in photos.values() for photo in each)
     }
     for folder in dict.fromkeys(photo.parent for photo in samples):
@@ -113,12 +127,20 @@ def _labelled(
     )
 
 
+def _label_file(photo: Path, labels: Path) -> Path:
+    usual, beside = labels / f"{photo.stem}.txt", photo.with_suffix(".txt")
+    return beside if not usual.exists() and beside.exists() else usual
+
+
 def label_folder(photos: Path) -> Path:
     """labels/ in place of the last images/; the photos' own folder where there is no such place."""
     for folder in (photos, *photos.parents):
         if folder.name in _PHOTO_FOLDERS and folder.with_name("labels").is_dir():
             return folder.with_name("labels") / photos.relative_to(folder)
-    return photos
+    # LabelImg may save into a folder of any name, which then has its classes.txt and no photos.
+    lists = [] if any(photos.glob("*.txt")) else photos.parent.glob("*/classes.txt")
+    apart = [file.parent for file in lists if not find_photos(file.parent)]
+    return apart[0] if len(apart) == 1 else photos
 
 
 def _misfits(labels: Path, photos: Path, classes: tuple[str, ...]) -> Iterator[Problem]:

@@ -35,7 +35,7 @@ class RealSense:
         self._align, self._pipeline = rs.align(rs.stream.color), None
         self._lags: deque[int] = deque(maxlen=_LAGS_KEPT)
         self._heard_at = self._tried_at = -np.inf
-        self._last_frames = (0.0, 0.0)
+        self._last_times = (0.0, 0.0)
         self.serial = "" if config.serial is None else str(config.serial).lstrip("_")
         self.problem = "Starting."
 
@@ -104,10 +104,21 @@ class RealSense:
         arrival, colour, depth = time.time_ns(), frames.get_color_frame(), frames.get_depth_frame()
         if not (colour and depth):
             return None
+        times = colour.get_timestamp(), depth.get_timestamp()
         # When one stream drops a frame, the library pairs the other with the one before.
-        before, self._last_frames = self._last_frames, (colour.get_timestamp(), depth.get_timestamp())
-        if any(old == new for old, new in zip(before, self._last_frames, strict=True)):
+        if times[0] == self._last_times[0] or times[1] == self._last_times[1]:
             return None
+        apart_ms, one_clock = abs(times[0] - times[1]), colour.frame_timestamp_domain == depth.frame_timestamp_domain
+        if one_clock and apart_ms > 500 / colour.profile.fps() + 1:
+            self.problem = (
+                f"Depth is {apart_ms:.0f} ms from colour, so frames are dropped. Use a USB 3 port of its own."
+            )
+            self._heard_at = time.monotonic()
+            return None
+        if times[0] < self._last_times[0]:
+            # The device's clock has wrapped, or a recording has begun again.
+            self._lags.clear()
+        self._last_times = times
         stamp, unit = self._capture_time(colour, arrival), depth.get_units()
         ranges = np.array(self._align.process(frames).get_depth_frame().get_data())
         if not np.isclose(unit, 0.001):
@@ -121,8 +132,6 @@ class RealSense:
         stamp = round(frame.get_timestamp() * 1000) * 1000
         if self._config.recording or frame.get_frame_timestamp_domain() == rs.timestamp_domain.hardware_clock:
             # That clock is not ours. The frame that arrived soonest gives the best measure of the difference.
-            if self._lags and arrival - stamp > min(self._lags) + SECOND // 2 and self._config.recording:
-                self._lags.clear()
             self._lags.append(arrival - stamp)
             stamp += min(self._lags)
         middle, readout = rs.frame_metadata_value.sensor_timestamp, rs.frame_metadata_value.frame_timestamp

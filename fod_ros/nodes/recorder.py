@@ -50,7 +50,8 @@ class RecorderNode(CellNode):
             self._bag.close()
 
     def _subscribe(self) -> None:
-        for topic, stored_as in list(self._stored_as.items()):
+        # Subscribing while inactive would lose what is latched.
+        for topic, stored_as in list(self._stored_as.items()) if self.active else ():
             publishers = self.get_publishers_info_by_topic(self.resolve_topic_name(topic))
             if publishers and (kind := publishers[0].topic_type) in TYPES.types:
                 quality = suited_quality(publishers, _QUEUED, may_be_latched=True)

@@ -28,6 +28,12 @@ class Localiser:
 
     def pose_at(self, found: Detections) -> Array:
         """The camera's, in the fixed frame."""
+        camera = self._config.camera
+        if camera.mount and found.frame_id.lstrip("/") != camera.frame:
+            raise InputError(
+                f"No transform places '{found.frame_id}', since camera.mount is for '{camera.frame}'. "
+                "Set camera.frame to the images' frame."
+            )
         return self.transforms.lookup(self._config.frames.fixed, found.frame_id, found.stamp)
 
     def update(self, found: Detections, view: View) -> Tracks:

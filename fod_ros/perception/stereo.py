@@ -134,7 +134,9 @@ def _has_a_twin(matched: Array, left: Array) -> bool:
     products, places = matched.T @ left, left.shape[1] - width + 1
     energy = np.convolve(np.einsum("yx,yx->x", left, left), np.ones(width), "valid")
     scores = sum(products[x, x : x + places] for x in range(width)) / np.sqrt(energy + 1)
-    return bool(scores[4:].max(initial=0) > _TWIN * scores[:2].max())
+    # A shallow edge fits nearly as well a little further on, and is no twin: between twins the fit is lost.
+    own = scores[:2].max()
+    return bool(scores[np.minimum.accumulate(scores) < own / 3].max(initial=0) > _TWIN * own)
 
 
 def _refinement(patch: Array, strip: Array, corners: Array, size: Array, shifts: Array, scale: float) -> float:

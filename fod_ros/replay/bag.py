@@ -110,7 +110,11 @@ def _storage_files(path: Path) -> list[Path]:
     files = [file for file in found if file.suffix != ".zstd" or file.with_suffix("") not in found]
     if not files:
         raise InputError(f"{folder} holds no .mcap, .db3 or .bag file. Give one bag's own folder.")
-    if len({re.sub(r"[-_\d]+(\.active)?$", "", file.name.split(".")[0]) for file in files}) > 1:
+    # The parts of one recording end in their numbers. ROS 1 also puts each part's own date in its name.
+    stems = [re.sub(r"\.(db3|mcap|bag).*$", "", file.name, flags=re.IGNORECASE) for file in files]
+    parts = [re.fullmatch(r"(.*?)(\d{4}(?:-\d\d){5})?_(\d+)", stem) for stem in stems]
+    is_one = len({part and part[1] for part in parts}) == 1 and len({part and part[3] for part in parts}) == len(files)
+    if not is_one:
         raise InputError(f"{folder} holds several recordings. Give one of: {', '.join(sorted(f.name for f in files))}.")
     return sorted(files, key=lambda file: [int(number) for number in re.findall(r"\d+", file.name)])
 

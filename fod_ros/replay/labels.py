@@ -11,7 +11,6 @@ from fod_ros.core.errors import InputError
 from fod_ros.core.files import write_atomically
 from fod_ros.core.types import Array, Detections
 from fod_ros.datasets.labelled import RENDERED_MARK, UNSPLIT, Dataset, Sample
-from fod_ros.datasets.reading import open_dataset, refuse_on
 from fod_ros.datasets.writing import write_dataset
 
 # Tools add to a name, as Roboflow's _jpg.rf.1a2b does.
@@ -38,6 +37,9 @@ class FrameExport:
 
 def read_labels(path: Path, classes: Sequence[str]) -> dict[tuple[int, int], Sample]:
     """By the frame's number and its stamp."""
+    # Its libraries take as long to load as a hundred frames take to replay.
+    from fod_ros.datasets.reading import open_dataset, refuse_on
+
     dataset = open_dataset(path)
     refuse_on(dataset.problems)
     labels = {}

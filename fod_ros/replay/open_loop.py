@@ -12,7 +12,7 @@ from fod_ros.core.types import Detections, Tracks
 from fod_ros.perception.model_file import ModelInfo
 from fod_ros.replay.stepping import Clocked, Emit, Retraced
 from fod_ros.wire import incoming
-from fod_ros.wire.cell_messages import STEPS, TARGETS
+from fod_ros.wire.cell_messages import STEPS, TARGETS, TRUE_TARGETS
 from fod_ros.wire.localising import Localising
 
 # A bag's topics may be further out of step than a live cell's.
@@ -50,6 +50,8 @@ class OpenLoop:
             self._stepper, self._held = Retraced(guard, on_step), deque(maxlen=_FRAMES_HELD)
         else:
             self._stepper = Clocked(guard, on_step)
+        if cell.has_example_mount(config) and TRUE_TARGETS not in streams and STEPS not in streams:
+            self.notes.append("Positions rest on the example's camera.mount. Set yours, or null to use the bag's TF.")
         if config.camera.mount and "odometry" not in streams:
             self.notes.append("With no odometry, the platform is taken to stand still.")
             self.transforms.add(config.frames.fixed, config.frames.base, np.eye(4))

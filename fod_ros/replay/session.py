@@ -19,7 +19,6 @@ from fod_ros.datasets.track_metrics import TrackScorer
 from fod_ros.perception.detector import Detector
 from fod_ros.replay.bag import Bag
 from fod_ros.replay.labels import read_labels
-from fod_ros.replay.open_loop import OpenLoop
 from fod_ros.replay.outputs import Outputs, Wanted
 from fod_ros.replay.streams import find_streams, parts_of
 from fod_ros.replay.watching import FrameLog
@@ -41,7 +40,7 @@ class Replay:
         self._truths: dict[str, deque[Any]] = {
             key: deque(maxlen=_TRUTHS_KEPT) for key in (TRUE_DETECTIONS, TRUE_TARGETS)
         }
-        self.log, self._track_scorer = FrameLog(self.detector.confidence), TrackScorer()
+        self.log, self._track_scorer = FrameLog(self.detector.confidence, thinned=not labels), TrackScorer()
         self.track_counts: list[tuple[float, int]] = []
         self.events: list[tuple[float, Event]] = []
         self._dropped: Counter[str] = Counter()
@@ -49,6 +48,8 @@ class Replay:
         self._number = self._steps = self._time = 0
         self._cell = None
         if cell and isinstance(config, CellConfig):
+            from fod_ros.replay.open_loop import OpenLoop
+
             model = self.detector.info
             self._cell = OpenLoop(cell, config, model, self.streams, self._dropped, self._on_tracks, self._on_step)
 
@@ -77,7 +78,7 @@ class Replay:
             "frames": frames,
             "detections": sum(self.log.counts),
             **self._of_the_cell(),
-            "scored_frames": len(self.log.true_counts),
+            "scored_frames": self.log.scored,
             "metrics": self.log.metrics() | (self._track_scorer.metrics() if TRUE_TARGETS in self.streams else {}),
             "frames_per_second": frames / seconds,
             "model": self.detector.path,

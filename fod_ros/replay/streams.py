@@ -38,9 +38,8 @@ def parts_of(ranging: str) -> list[str]:
 
 def find_streams(bag: Bag, configured: TopicsConfig, parts: Collection[str]) -> dict[str, str]:
     """A part that nothing plays is left out, except `image`, without which nothing can be done."""
-    firsts = bag.first_messages(
-        [topic for topic in _of_kind(bag, *_IMAGES) if not _is_drawn(topic)] or _of_kind(bag, *_IMAGES)
-    )
+    images = [topic for topic in _of_kind(bag, *_IMAGES) if not topic.endswith("/zstd")]
+    firsts = bag.first_messages([topic for topic in images if not _is_drawn(topic)] or images)
     depths = [topic for topic, message in firsts.items() if _is_depth(topic, message)]
     colours = [topic for topic in firsts if topic not in depths]
     found: dict[str, str] = {}
@@ -68,12 +67,12 @@ def find_streams(bag: Bag, configured: TopicsConfig, parts: Collection[str]) -> 
         what = "has no colour or mono images that can be read" if any(bag.counts.values()) else "is empty"
         raise InputError("\n".join((f"{bag.path} {what}. Its topics: {held or 'none'}.", *bag.problems)))
     choose("right_image", [topic for topic in colours if not topic.startswith(found["image"])], lambda t: "right" in t)
-    choose("depth", depths, lambda topic: (frame(topic) == frame(found["image"]), near_image(topic)))
+    choose("depth", depths, lambda topic: (near_image(topic), frame(topic) == frame(found["image"])))
     for key, image in (("camera_info", "image"), ("right_info", "right_image"), ("depth_info", "depth")):
         if key in parts and image in found and (image != "depth" or frame(found[image]) != frame(found["image"])):
             choose_calibration(key, found[image])
     for key, kind in _FEEDBACK.items():
-        choose(key, [topic for topic in _of_kind(bag, kind) if not topic.endswith("outputs")], lambda _: 0)
+        choose(key, [topic for topic in _of_kind(bag, kind) if not topic.endswith("outputs")], near_image)
     for name in _NAMED.keys() & parts:
         topics = _called(
             [topic for topic in _of_kind(bag, *_NAMED[name]) if ("/truth/" in topic) == ("/" in name)], name
@@ -87,11 +86,16 @@ def _chosen(
     bag: Bag, key: str, name: str | None, candidates: Sequence[str], likeness: Callable[[str], Any]
 ) -> str | None:
     named = _called(candidates, name) if name else []
-    if name and not named and _is_set(key, name):
-        raise InputError(f"The bag has no {key} topic '{name}'. {choices(name, candidates)}")
+    if name and _is_set(key, name):
+        if candidates and not named:
+            raise InputError(f"The bag has no {key} topic '{name}'. {choices(name, candidates)}")
+        candidates = named
     # A stream that is there both raw and compressed is one stream.
-    pool = named or [topic for topic in candidates if topic.rpartition("/compressed")[0] not in candidates]
-    best = [topic for topic in pool if likeness(topic) == max(map(likeness, pool))]
+    pool = [topic for topic in candidates if topic.rpartition("/compressed")[0] not in candidates]
+    # A default name must not take a camera's depth or calibration from another camera.
+    order = -1 if key in _FEEDBACK else 1
+    ranks = {topic: (likeness(topic), topic in named)[::order] for topic in pool}
+    best = [topic for topic in pool if ranks[topic] == max(ranks.values())]
     if len(best) > 1:
         option = f"--set ros.topics.{key}=TOPIC" + (", or fod replay's --topic" if key == "image" else "")
         listed = "".join(f"\n  {topic} ({bag.counts[topic]} messages)" for topic in best)

@@ -1,5 +1,6 @@
 """Variants of a recipe, each trained on several seeds, and whether their differences exceed the seeds' spread."""
 
+import hashlib
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from scipy import stats
 
 from fod_ros.core.errors import InputError
+from fod_ros.core.files import write_atomically
 from fod_ros.core.types import Array
 from fod_ros.datasets.labelled import Dataset
 from fod_ros.datasets.metrics import FLOOR_CONFIDENCE, evaluate
@@ -21,12 +23,22 @@ from fod_ros.training.trainer import Trainer
 _TIMED_FRAMES = 30
 
 
+def claim(folder: Path, dataset: Dataset) -> None:
+    """Trials from before and after a change to the labels must not be compared."""
+    digest, mark = hashlib.sha256(), folder / "data.sha256"
+    for sample in dataset.samples:
+        digest.update(sample.photo.name.encode() + sample.boxes.tobytes() + sample.class_ids.tobytes())
+    if mark.exists() and mark.read_text() != digest.hexdigest():
+        raise InputError(f"{folder} holds trials on other photos or labels. Name another --out.")
+    write_atomically(mark, digest.hexdigest().encode())
+
+
 def run_trial(run: Run, dataset: Dataset, folder: Path, team: Team, report: Callable[..., None]) -> dict[str, float]:
     """Trains in `folder`, or carries on from what it holds, and scores the exported float model on `val`."""
     file, model = folder / FILE_NAME, folder / "model.onnx"
     stored = Checkpoint.load(file) if file.exists() else None
     if stored and stored.run.model_copy(update={"step": 0, "seconds": 0.0}) != run:
-        raise InputError(f"{folder} holds a run with other settings or data. Name another --out.")
+        raise InputError(f"{folder} holds a run with other settings. Name another --out.")
     if not stored or not model.exists():
         trainer = Trainer(stored.run if stored else run, dataset.splits["train"], team, stored)
         export(trainer.train(file, lambda done, _: report(done)), dataset, model, quantise=False)

@@ -16,6 +16,10 @@ class Team:
         self.device = torch.device("cpu")
         if device != "cpu" and torch.cuda.is_available():
             self.device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+            if self.device.index >= torch.cuda.device_count():
+                raise InputError(
+                    f"Each process needs a GPU. Give torchrun --nproc-per-node {torch.cuda.device_count()}."
+                )
             torch.cuda.set_device(self.device)
 
     @property

@@ -83,8 +83,14 @@ class Localising:
             except InputError as problem:
                 ignored = f"Ignored the transform to {each.child_frame_id}. {problem}"
                 continue
-            self._tf.add(*link)
-            if config.camera.link and each.child_frame_id.lstrip("/") not in (config.frames.base, config.camera.frame):
+            parent, child = (name.lstrip("/") for name in link[:2])
+            # Our own publication of the mount would cut the camera off from its depth frame.
+            if not config.camera.mount or (parent, child) != (
+                config.camera.link or config.frames.base,
+                config.camera.frame,
+            ):
+                self._tf.add(*link)
+            if config.camera.link and child not in (config.frames.base, config.camera.frame):
                 self.localiser.transforms.add(*link)
         if ignored:
             raise InputError(ignored)

@@ -77,6 +77,14 @@ LAYOUTS = {
     "VOC in split folders": ({"验证集/a.jpg": None, "验证集/a.xml": voc()}, "", "val"),
     "LabelImg as YOLO": ({"a.jpg": None, "a.txt": YOLO_LINE, "classes.txt": "煤\n矸石\n"}, "", "all"),
     "YOLO outlines": ({"a.jpg": None, "a.txt": "1 .4 .3 .6 .3 .5 .7", "classes.txt": "煤\n矸石\n"}, "", "all"),
+    "LabelImg, saving elsewhere": (
+        {"图/a.jpg": None, "标/a.txt": YOLO_LINE, "标/classes.txt": "煤\n矸石", "x.yaml": "a: 1"},
+        "",
+        "all",
+    ),
+    "CVAT's lists": ({**DEVKIT, "ImageSets/Main/Validation.txt": "a", "ImageSets/Main/trainval.txt": "a"}, "", "val"),
+    "a day called test": ({"belt_test_3/a.jpg": None, "belt_test_3/a.xml": voc()}, "", "all"),
+    "COCO, also unsplit": ({"照片.JPG": None, "val.json": coco(), "annotations.json": coco()}, "", "val"),
     "Yolo_mark": (DARKNET, "data", "all"),
     "Yolo_mark's list": (DARKNET, "data/train.txt", "all"),
     "COCO": ({"val2017/照片.JPG": None, "annotations/instances_val2017.json": coco()}, "", "val"),
@@ -121,6 +129,10 @@ def test_boxes_stay_on_their_object_whether_or_not_the_tool_obeyed_exif(tmp_path
         ({"a.jpg": None, "a.png": None, "a.xml": voc()}, "could be"),
         ({"a.jpg": None, "a.xml": voc(), "a.txt": YOLO_LINE, "classes.txt": "x"}, "both VOC"),
         ({"a.jpg": None, "a.txt": YOLO_LINE, "classes.txt": "煤\n矸石".encode("gbk")}, "not UTF-8"),
+        ({"a.jpg": None, "a.xml": voc(), "b.jpg": None, "b.txt": YOLO_LINE, "classes.txt": "x"}, "both VOC"),
+        ({"images/val/a.jpg": None, "data.yaml": "val: val/images\nnames: [x]"}, "no photos"),
+        ({"train/照片.JPG": None, "train.json": coco(), "val.json": coco()}, "labelled twice"),
+        ({"\udcd5\udcd5.jpg": None, "classes.txt": "x"}, "convmv"),
         ({"a.jpg": None, "a.txt": YOLO_LINE}, "classes.txt"),
         ({**DARKNET, "data/train.txt": "\ndata/img/gone.jpg"}, r"train\.txt, line 2: there is no photo"),
         ({"照片.JPG": None, "a.json": coco(category_id=3)}, "annotation 1 has an unlisted"),
@@ -149,3 +161,9 @@ def test_mended_labels_are_noted_by_line(tree):
     lines = YOLO_LINE * 2 + "0 0.99 0.5 0.2 0.2\n0 0.5 0.5 0 0.1"
     problems = open_dataset(tree({"a.jpg": None, "a.txt": lines, "classes.txt": "煤\n矸石"})).problems
     assert [(problem.line, problem.fatal) for problem in problems] == [(2, False), (3, False), (4, False)]
+
+
+def test_each_folder_is_read_by_its_own_list_and_unused_classes_bind_no_model(tree):
+    files = {"1/a.jpg": None, "1/a.txt": YOLO_LINE, "1/classes.txt": "dog\ncoal"}
+    dataset = read_dataset(tree({**files, "2/a.jpg": None, "2/a.txt": YOLO_LINE, "2/classes.txt": "cat\nrock"}))
+    assert [sample.class_ids[0] for sample in dataset.relabelled(("rock", "coal")).samples] == [1, 0]

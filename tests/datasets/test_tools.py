@@ -51,7 +51,7 @@ def test_a_split_keeps_copies_together_and_shares_out_a_rare_class(tmp_path, see
     samples = [
         saved(tmp_path / f"{n}_{copy}.png", scene(n), class_id=int(n < 5)) for n in range(40) for copy in range(2)
     ]
-    splits = split_samples(samples, {"train": 0.6, "val": 0.2, "test": 0.2}, seed)
+    splits = split_samples(samples, {"train": 0.6, "val": 0.2, "test": 0.2}, seed)[0]
     assert {name: len(each) for name, each in splits.items()} == {"train": 48, "val": 16, "test": 16}
     assert sum(len({sample.photo.stem[:-2] for sample in each}) for each in splits.values()) == 40
     assert [sum(sample.class_ids[0] for sample in each) for each in splits.values()] == [6, 2, 2]
@@ -74,6 +74,24 @@ def test_a_pasted_object_lies_in_its_box_and_its_box_in_the_region(seed, width, 
     assert box == pytest.approx((x, y, x + across, y + down))
     assert (box[:2] >= (150, 50)).all()
     assert (box[2:] <= (270, 150)).all()
+
+
+def test_two_bursts_of_one_scene_are_linked(tmp_path):
+    samples = [saved(tmp_path / f"{n}.png", scene(0)[:, 3 * (n // 20) :] + np.uint8(n % 20)) for n in range(40)]
+    assert any(first < 20 <= second for first, second in near_duplicates(samples, thumbnails(samples)[0]))
+
+
+def test_photos_that_are_all_alike_are_cut_into_runs_and_added_ones_move_few(tmp_path):
+    splits, was_cut = split_samples(
+        [saved(tmp_path / f"{n}.png", scene(0)) for n in range(40)], {"train": 0.8, "val": 0.2}, 0
+    )
+    assert (len(splits["val"]), was_cut) == (8, True)
+    samples = [saved(tmp_path / f"{n}.png", scene(n)) for n in range(41)]
+    before, after = (
+        {s.photo for s in split_samples(some, {"train": 0.8, "val": 0.2}, 0)[0]["val"]}
+        for some in (samples[1:], samples)
+    )
+    assert len(before & after) >= 7
 
 
 def contents(folder):

@@ -95,3 +95,11 @@ def test_an_unplugged_camera_is_found_again_and_no_other_is_taken_for_it(context
     take(driver, plug_in(context))
     assert (driver.serial, driver.problem) == ("012345", "")
     driver.close()
+
+
+def test_depth_from_another_moment_is_never_given_the_colours_stamp(context):
+    camera, driver = plug_in(context), RealSense(RealSenseConfig(), context)
+    for number in range(40):
+        camera.send(1e12 + 200 * number, depth_lag=100)
+        assert driver.read(0.02) is None
+    driver.close()

@@ -11,9 +11,12 @@ from mcap.writer import Writer as McapWriter
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from fod_ros import InputError
+from fod_ros import Camera, InputError
+from fod_ros.core.config import TopicsConfig
 from fod_ros.replay.bag import Bag
+from fod_ros.replay.streams import find_streams, parts_of
 from fod_ros.replay.types import TYPES, outgoing
+from fod_ros.replay.writing import BagWriter
 from fod_ros.wire.images import decode_colour, decode_depth
 
 IMAGE, COUNT = "sensor_msgs/msg/Image", 40
@@ -190,3 +193,22 @@ def test_the_public_bags_with_images_replay(fod, shared_data):
     assert [name in choices for name in SPOT] == [True, True, True, False]
     assert "is empty" in replay("ros2/v4_db3_empty", status=2)["error"]
     assert "/rosout" in replay("ros2/v4_mcap_talker", status=2)["error"]
+
+
+def test_separate_recordings_in_one_folder_are_not_merged(tmp_path):
+    for name in ("2024-05-01-10-00-00.bag", "2025-01-07-16-30-00.bag"):
+        write_ros1(tmp_path / name)
+    with pytest.raises(InputError, match="several recordings"):
+        Bag(tmp_path)
+
+
+def test_depth_and_calibration_come_from_the_chosen_camera(tmp_path):
+    writer, depth = BagWriter(tmp_path / "bag", ""), np.ones((4, 4), np.uint16)
+    for camera in ("/camera", "/rear/camera"):
+        writer.write(f"{camera}/color/image_raw", outgoing.image(picture(0), 1, "eye"), 1)
+        writer.write(f"{camera}/aligned_depth_to_color/image_raw", outgoing.image(depth, 1, "eye"), 1)
+        writer.write(f"{camera}/color/camera_info", outgoing.camera_info(Camera.ideal(4, 4, 1), 1, "eye"), 1)
+    writer.close()
+    with Bag(tmp_path / "bag") as bag:
+        topics = TopicsConfig(image="/rear/camera/color/image_raw", inputs="plc/inputs")
+        assert [topic[:6] for topic in find_streams(bag, topics, parts_of("depth")).values()] == ["/rear/"] * 3

@@ -9,7 +9,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from fod_ros import Detector, msg
-from fod_ros.datasets.yolo import read_dataset
+from fod_ros.datasets.reading import read_dataset
 from fod_ros.nodes.graph import Graph
 from fod_ros.nodes.messages import outgoing
 from fod_ros.perception.photos import read_photo

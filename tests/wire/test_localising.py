@@ -58,7 +58,15 @@ def unaligned(stamp):
 
 
 def test_depth_from_another_lens_is_registered_to_colour():
-    tracks, dropped = run({}, unaligned)
+    def with_our_mount(stamp):
+        messages = unaligned(stamp)
+        messages["tf_static"].transforms = [
+            outgoing.transform("depth", "eye", invert(DEPTH_POSE), stamp),
+            outgoing.transform("base_link", "eye", np.eye(4), stamp),
+        ]
+        return messages
+
+    tracks, dropped = run({}, with_our_mount)
     assert not dropped
     assert tracks.xyz[0] == pytest.approx(BALL - (0, 0, RADIUS), abs=0.003)
 
