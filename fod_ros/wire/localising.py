@@ -39,6 +39,7 @@ class Localising:
             else DepthRanging(camera, topics, self._tf, _KEPT * slack)
         )
         self._waiting: deque[tuple[Detections, tuple[int, int]]] = deque()
+        self._awaits_pose = False
         self._stamps: deque[int] = deque(maxlen=_KEPT)
         self._inputs: dict[str, Callable[[Any], None]] = {**self._ranging.inputs}
         self._inputs["tf_static"] = partial(self._on_tf, fixed=True)
@@ -99,15 +100,18 @@ class Localising:
         while self._waiting:
             found, size = self._waiting[0]
             try:
-                # Asked first, since it is cheap and the view is not.
-                self.localiser.pose_at(found)
+                if self._awaits_pose:
+                    # Every message leads here, and the view is too dear to build again for each.
+                    self.localiser.pose_at(found)
                 tracks = self.localiser.update(found, self._ranging.view(found, size, usual_gap(list(self._stamps))))
             except InputError as problem:
+                self._awaits_pose = type(problem) is TransformUnknown
                 waited = self._waiting[-1][0].stamp - found.stamp
                 may_come = type(problem) in (NotYet, TransformUnknown) and len(self._waiting) <= _KEPT * self._slack
                 if may_come and 0 <= waited < _PATIENCE * self._slack:
                     return
                 self._drop(str(problem))
             else:
+                self._awaits_pose = False
                 self._emit(tracks)
             self._waiting.popleft()

@@ -70,7 +70,7 @@ def test_the_doctor_names_each_fault_of_a_real_cell_with_its_remedy(bench, tmp_p
     assert "/arm/joint_states" in said["/controller: /joint_states"]
     assert "another clock" in said["/detector: /camera/color/image_raw"]
     assert "not calibrated" in said["/localiser: /camera/color/camera_info"]
-    assert "No transform" in said["/localiser: /detections"]
+    assert "Waiting for a valid CameraInfo" in said["/localiser: /detections"]
     assert "stamped_velocity" in said["/cmd_vel"]
     assert "hand-eye" in said["configuration"]
 

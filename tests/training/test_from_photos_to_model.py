@@ -38,7 +38,7 @@ def test_the_shipped_model_is_fine_tuned_to_new_classes_from_unsplit_labelimg_fi
     fod("data", "convert", "shapes", "--to", "voc", "--out", "照片")
     (tmp_path / "照片/ImageSets/Main/train.txt").unlink()
     small = settings(input_size=128, batch=8, mixup=0)
-    trained = fod("train", "--data", "照片", "--from", "cotton", "--steps", 120, "--out", "run", "--threads", 1, *small)
+    trained = fod("train", "--data", "照片", "--from", "cotton", "--steps", 350, "--out", "run", "--threads", 1, *small)
     assert set(Detector(tmp_path / trained["model"]).classes) == {"圆", "方块"}
     held_back = fod("eval", "--model", trained["model"], "--data", "照片", "--split", "val")
     assert held_back["images"] == 6
