@@ -22,7 +22,6 @@ EXPORTS = {
 
 def enliven(network: torch.nn.Module, photos: list[Path]) -> None:
     """Untrained weights give every candidate one score. These give tens of boxes, in several classes."""
-    torch.manual_seed(0)
     for layer in network.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1.0
@@ -42,6 +41,7 @@ def main() -> None:
     os.chdir(folder)
     found = {}
     for name, (architecture, options) in EXPORTS.items():
+        torch.manual_seed(0)
         model = YOLO(f"{architecture}.yaml")
         enliven(model.model, photos)
         file = Path(model.export(format="onnx", simplify=False, **{"imgsz": 320, **options})).rename(f"_{name}.onnx")

@@ -76,6 +76,10 @@ class UltralyticsFormat:
         padded = cv2.copyMakeBorder(fitted, top, bottom, left, right, cv2.BORDER_CONSTANT, value=(PAD_VALUE,) * 3)
         batch = np.divide(padded.transpose(2, 0, 1)[None, ::-1], 255, dtype=np.float32, order="C")
         origin, back = np.tile(((left, top), extent / size), 2).astype(np.float32)
+        if self.output == "rows":
+            # The YOLOv5 repository takes boxes back by the scale and the padding as they were before rounding.
+            back[:] = (extent / room).max()
+            origin[:] = np.tile(size + padding - extent / back[0], 2) / 2
         return batch.astype(self.dtype, copy=False), origin, back
 
     def boxes(self, output: Array, confidence: float) -> Detections:

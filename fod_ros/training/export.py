@@ -2,21 +2,15 @@
 
 import hashlib
 import io
-import logging
-import sys
 import tempfile
 import warnings
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
-import nncf
 import numpy as np
 import onnx
 import torch
-from nncf.quantization.advanced_parameters import QuantizationParameters
-from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 from torch import Tensor, nn
 
 from fod_ros import __version__
@@ -31,6 +25,7 @@ from fod_ros.perception.photos import read_photo
 from fod_ros.perception.runtimes import open_runtime
 from fod_ros.training.checkpoint import Checkpoint
 from fod_ros.training.network import Network
+from fod_ros.training.quantising import quantised
 
 MAX_INT8_LOSS = 0.02
 _CALIBRATION_PHOTOS = 150
@@ -65,9 +60,6 @@ def export(checkpoint: Checkpoint, data: Dataset, path: Path, quantise: bool = T
     chosen = np.random.default_rng(0).permutation(len(training))[: _CALIBRATION_PHOTOS if quantise else _PARITY_PHOTOS]
     inputs = [_network_input(training[index], run.recipe.input_size) for index in chosen]
     graph = _to_onnx(network, inputs[0])
-    models: dict[Precision, onnx.ModelProto] = {"float": graph}
-    if quantise:
-        models["int8"] = _quantise(graph, inputs)
     info = ModelInfo(
         architecture=run.recipe.arch,
         classes=run.classes,
@@ -82,15 +74,20 @@ def export(checkpoint: Checkpoint, data: Dataset, path: Path, quantise: bool = T
             **run.model_dump(include={"recipe", "seed", "step", "earlier_steps"}),
         },
     )
-    scores: dict[Precision, Scores] = {}
     with tempfile.TemporaryDirectory() as folder:
-        for precision, model in models.items():
-            trial = _write(model, info, precision, Path(folder, "trial.onnx"))
-            scores[precision] = evaluate(Detector(trial, precision=precision).detect, data.splits["val"])
-        _check_parity(network, Path(folder, "trial.onnx"), inputs[:_PARITY_PHOTOS])
 
-    if quantise and scores["int8"].ap50 < scores["float"].ap50 - MAX_INT8_LOSS:
-        del models["int8"]
+        def scored(model: onnx.ModelProto, precision: Precision) -> Scores:
+            trial = _write(model, info, precision, Path(folder, "trial.onnx"))
+            return evaluate(Detector(trial, precision=precision).detect, data.splits["val"])
+
+        models: dict[Precision, onnx.ModelProto] = {"float": graph}
+        scores: dict[Precision, Scores] = {"float": scored(graph, "float")}
+        _check_parity(network, Path(folder, "trial.onnx"), inputs[:_PARITY_PHOTOS])
+        for model in quantised(graph, inputs) if quantise else ():
+            scores["int8"] = scored(model, "int8")
+            if scores["int8"].ap50 >= scores["float"].ap50 - MAX_INT8_LOSS:
+                models["int8"] = model
+                break
     confidence = round(scores["int8" if "int8" in models else "float"].best_confidence(), 3)
     info = info.model_copy(update={"confidence": confidence})
     files = {precision: _write(model, info, precision, path) for precision, model in models.items()}
@@ -116,29 +113,6 @@ def _to_onnx(network: _Deployed, example: Array) -> onnx.ModelProto:
             dynamic_axes={INPUT_NAME: {1: "height", 2: "width"}, "candidates": {2: "cells"}},
         )
     return onnx.load_model_from_string(stream.getvalue())
-
-
-def _quantise(model: onnx.ModelProto, inputs: Sequence[Array]) -> onnx.ModelProto:
-    nodes = model.graph.node
-    last_convolution = max(index for index, node in enumerate(nodes) if node.op_type == "Conv")
-    # Eight bits cannot hold a box's corner to a pixel.
-    decoding = [node.name for node in nodes[last_convolution + 1 :]]
-    nncf.set_log_level(logging.ERROR)
-    with redirect_stdout(sys.stderr):
-        quantised: onnx.ModelProto = nncf.quantize(
-            onnx.load_model_from_string(model.SerializeToString()),
-            nncf.Dataset([{INPUT_NAME: image} for image in inputs]),
-            subset_size=len(inputs),
-            preset=nncf.QuantizationPreset.MIXED,
-            ignored_scope=nncf.Scope(names=decoding, validate=False),
-            # ONNX Runtime's integer kernels take only one scale for each activation.
-            advanced_parameters=nncf.AdvancedQuantizationParameters(
-                activations_quantization_params=QuantizationParameters(per_channel=False),
-                # Ranges that ignore rare extremes leave finer steps for everything else.
-                activations_range_estimator_params=RangeEstimatorParametersSet.MEAN_QUANTILE,
-            ),
-        )
-    return quantised
 
 
 def _write(model: onnx.ModelProto, info: ModelInfo, precision: Precision, path: Path) -> Path:
