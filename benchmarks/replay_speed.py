@@ -1,4 +1,4 @@
-"""fod replay on a raw 640x480 RGB-D bag and on one ten times as long, beside the detector alone, on one core."""
+"""fod replay on a raw 640x480 RGB-D bag and on one ten times as long, beside the detector alone."""
 
 import argparse
 import json
@@ -9,7 +9,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import cv2
 import numpy as np
 from frames import load_frames
 
@@ -62,9 +61,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
     parser.add_argument("--frames", type=int, default=600, help="In the short bag. The long one takes 15 MB for each.")
+    parser.add_argument("--one-core", action="store_true", help="Make the disk's work share the detector's core.")
     options, results = parser.parse_args(), []
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    cv2.setNumThreads(1)
+    if options.one_core:
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     frames = load_frames(options.photos)
     for count in (options.frames, 10 * options.frames):
         with tempfile.TemporaryDirectory() as folder:

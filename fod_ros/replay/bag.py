@@ -2,8 +2,9 @@
 
 import re
 import struct
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
@@ -27,6 +28,8 @@ from fod_ros.replay.types import TYPES, full_name
 _STORAGE_FILE = re.compile(r"[^.].*\.(db3|mcap|bag|bag\.active)(\.zstd)?", re.IGNORECASE)
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _LARGEST_MESSAGE = 2**30
+_BATCH_BYTES = 2**21
+_BATCHES_AHEAD = 3
 
 
 class Bag(ExitStack):
@@ -60,6 +63,23 @@ class Bag(ExitStack):
         for part in self._parts.values():
             if any(part.counts[topic] for topic in topics):
                 yield from part.records(topics)
+
+    def read_ahead(self, topics: Collection[str]) -> Iterator[Record]:
+        """The same, with the disk at work while the caller is."""
+        records = self.records(topics)
+
+        def next_batch() -> list[Record]:
+            batch, size = [], 0
+            while size < _BATCH_BYTES and (record := next(records, None)):
+                batch.append(record)
+                size += len(record.data) + 1000
+            return batch
+
+        with ThreadPoolExecutor(1) as reader:
+            coming = deque(reader.submit(next_batch) for _ in range(_BATCHES_AHEAD))
+            while batch := coming.popleft().result():
+                coming.append(reader.submit(next_batch))
+                yield from batch
 
     def decode(self, record: Record) -> Any:
         kind, data = self.kinds[record.topic], record.data

@@ -58,7 +58,7 @@ class Replay:
         total, span = bag.counts[self.streams["image"]], (bag.end - bag.start) / SECOND
         rate, started = min(max((total - 1) / span, 1), 120) if span else 30, time.perf_counter()
         with Outputs(wanted, self.detector.classes, rate, simulated) as self._outputs:
-            for record in bag.records(keys):
+            for record in bag.read_ahead(keys):
                 self._time, key = record.time, keys[record.topic]
                 self._number += key == "image"
                 try:

@@ -39,7 +39,9 @@ class SqliteStorage(Storage):
     def _rows(self, query: str) -> Iterator[Any]:
         # Immutable, so that SQLite writes nothing beside the user's file.
         try:
-            with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?immutable=1", uri=True)) as database:
+            with closing(
+                sqlite3.connect(f"{self.path.absolute().as_uri()}?immutable=1", uri=True, check_same_thread=False)
+            ) as database:
                 # Without this, a file shorter than its header says is refused whole.
                 database.execute("PRAGMA writable_schema = ON")
                 yield from database.execute(query)
