@@ -45,6 +45,8 @@ app.add_typer(_calibrate, name="calibrate")
 
 
 def main() -> None:
+    # A class or a path may be in a script that the locale lacks.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="fod")
     except SystemExit as stop:

@@ -52,12 +52,12 @@ def _kmeans(sizes: Array, count: int) -> Array:
         (_settle(sizes, _scattered(sizes, count, random)) for _ in range(_STARTS)),
         key=lambda anchors: float(shape_overlaps(sizes, anchors).max(axis=1).mean()),
     )
-    return np.asarray(best[np.argsort(best.prod(axis=1))])
+    return best[np.argsort(best.prod(axis=1))]
 
 
 def _scattered(sizes: Array, count: int, random: np.random.Generator) -> Array:
     """k-means++: each new start is likely to be far from the others."""
-    anchors = sizes[random.integers(len(sizes))][None]
+    anchors: Array = sizes[random.integers(len(sizes))][None]
     while len(anchors) < count:
         weights = (1 - shape_overlaps(sizes, anchors).max(axis=1)) ** 2 + 1e-12
         anchors = np.vstack((anchors, random.choice(sizes, p=weights / weights.sum())))

@@ -95,9 +95,13 @@ def evaluate(
     return score(truths, found)
 
 
+def most_counted(truth: Detections) -> int:
+    return max(_BOXES_PER_PHOTO, 2 * len(truth))
+
+
 def counted(truth: Detections, found: Detections) -> Detections:
     """The boxes of one photo that are scored."""
-    return found.only(np.arange(min(len(found), max(_BOXES_PER_PHOTO, 2 * len(truth)))))
+    return found.only(np.arange(min(len(found), most_counted(truth))))
 
 
 def score(truths: Sequence[Detections], found: Sequence[Detections]) -> Scores:

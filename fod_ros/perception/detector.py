@@ -12,6 +12,7 @@ from fod_ros.core.types import Array, Detections
 from fod_ros.perception.foliage import green_shares
 from fod_ros.perception.model_file import Precision, choose_file
 from fod_ros.perception.runtimes import open_runtime
+from fod_ros.perception.suppression import MAX_OBJECTS
 
 _TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 
@@ -64,17 +65,17 @@ class Detector:
 
     def detect(self, bgr: Array, stamp: int = 0, frame_id: str = "") -> Detections:
         """Takes 8-bit BGR, BGRA or grey of any size. Boxes are in that image's pixels."""
-        return self.detect_at([self.confidence], bgr, stamp, frame_id)[0]
+        return self.detect_at([(self.confidence, MAX_OBJECTS)], bgr, stamp, frame_id)[0]
 
     def detect_at(
-        self, confidences: Sequence[float], bgr: Array, stamp: int = 0, frame_id: str = ""
+        self, cuts: Sequence[tuple[float, int]], bgr: Array, stamp: int = 0, frame_id: str = ""
     ) -> list[Detections]:
-        """The boxes at each of these confidences, from one run of the network."""
+        """The boxes for each least confidence and most boxes, from one run of the network."""
         bgr = _as_bgr(bgr)
         batch, origin, back = self._format.prepare(bgr)
         with self._busy:
             output = self._runtime.run(batch)[0]
-            levels = [self._format.boxes(output, confidence) for confidence in confidences]
+            levels = [self._format.boxes(output, *cut) for cut in cuts]
         results, corner = [], np.array(bgr.shape[1::-1] * 2, np.float32)
         for found in levels:
             boxes = np.minimum(np.maximum((found.boxes - origin) * back, 0), corner)

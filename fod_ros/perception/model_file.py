@@ -50,7 +50,7 @@ class Format(Protocol):
     def prepare(self, bgr: Array) -> tuple[Array, Array, Array]:
         """The network's input; then what to subtract from its boxes, and multiply them by, to get the frame's."""
 
-    def boxes(self, output: Array, confidence: float) -> Detections: ...
+    def boxes(self, output: Array, confidence: float, most: int) -> Detections: ...
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class _OwnFormat:
         fitted, back = letterbox(bgr, self.input_size)
         return fitted[None], np.zeros(4, np.float32), back
 
-    def boxes(self, output: Array, confidence: float) -> Detections:
-        return suppress(output, confidence)
+    def boxes(self, output: Array, confidence: float, most: int) -> Detections:
+        return suppress(output, confidence, most)
 
 
 class ModelFile(NamedTuple):

@@ -11,6 +11,7 @@ _SAME_OBJECT = 0.5
 _VOTING_OVERLAP = 0.65
 _VOTING_SCORE = 0.3
 _VOTES_AT_ONCE = 64
+_CANDIDATES_PER_BOX = 7
 
 
 def iou(first: Array, second: Array) -> Array:
@@ -22,7 +23,7 @@ def iou(first: Array, second: Array) -> Array:
     return ratio
 
 
-def suppress(candidates: Array, confidence: float) -> Detections:
+def suppress(candidates: Array, confidence: float, most: int = MAX_OBJECTS) -> Detections:
     """`candidates` has a column per candidate: four corners, then a score for each class."""
     best = candidates[4:].max(axis=0)
     likely = np.flatnonzero(best >= min(confidence, _VOTING_SCORE))
@@ -30,9 +31,15 @@ def suppress(candidates: Array, confidence: float) -> Detections:
         likely = likely[np.argpartition(-best[likely], MAX_CANDIDATES)[:MAX_CANDIDATES]]
     boxes, scores = candidates[:4, likely].T, best[likely]
     corner_and_size = np.hstack((boxes[:, :2], boxes[:, 2:] - boxes[:, :2]), dtype=np.float64)
-    # Classes compete with each other: an object given two labels would be acted on twice.
-    survivors = cv2.dnn.NMSBoxes(corner_and_size, scores, confidence * (1 - 1e-6), _SAME_OBJECT)  # type: ignore[arg-type]
-    kept = np.asarray(survivors, np.intp)[:MAX_OBJECTS]
+    # The best boxes come from the best candidates, and the rest would cost the square of their number.
+    tried = _CANDIDATES_PER_BOX * most
+    while True:
+        # Classes compete with each other: an object given two labels would be acted on twice.
+        survivors = cv2.dnn.NMSBoxes(corner_and_size, scores, confidence * (1 - 1e-6), _SAME_OBJECT, 1, tried)  # type: ignore[arg-type]
+        if len(survivors) >= most or tried >= len(scores):
+            break
+        tried += tried // 2
+    kept = np.asarray(survivors, np.intp)[:most]
     voters = scores >= _VOTING_SCORE
     voted = _vote(boxes[kept], boxes[voters], scores[voters] ** 2)
     return Detections(voted, scores[kept], candidates[4:, likely[kept]].argmax(axis=0))

@@ -82,10 +82,10 @@ class UltralyticsFormat:
             origin[:] = np.tile(size + padding - extent / back[0], 2) / 2
         return batch.astype(self.dtype, copy=False), origin, back
 
-    def boxes(self, output: Array, confidence: float) -> Detections:
-        output = output.astype(np.float32, copy=False)
+    def boxes(self, output: Array, confidence: float, most: int) -> Detections:
+        output, most = output.astype(np.float32, copy=False), min(most, _MOST_BOXES)
         if self.output == "finished":
-            rows = output[output[:, 4] > confidence][:_MOST_BOXES]
+            rows = output[output[:, 4] > confidence][:most]
             return Detections(rows[:, :4], rows[:, 4], rows[:, 5].astype(np.int64))
         if self.output == "rows":
             rows = output[output[:, 4] > confidence]
@@ -93,7 +93,7 @@ class UltralyticsFormat:
         likely = output[:, output[4:].max(axis=0) > confidence]
         corners = np.vstack((likely[:2] - likely[2:4] / 2, likely[:2] + likely[2:4] / 2)).T
         candidates = Detections(corners, likely[4:].max(axis=0), likely[4:].argmax(axis=0))
-        return suppress_by_class(candidates, 0.45 if self.output == "rows" else 0.7).only(slice(_MOST_BOXES))
+        return suppress_by_class(candidates, 0.45 if self.output == "rows" else 0.7).only(slice(most))
 
 
 def _dimensions(value: onnx.ValueInfoProto) -> list[int]:

@@ -3,14 +3,14 @@
 import re
 import struct
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import zstandard
 from rosbags.serde import SerdeError
@@ -29,7 +29,9 @@ _STORAGE_FILE = re.compile(r"[^.].*\.(db3|mcap|bag|bag\.active)(\.zstd)?", re.IG
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _LARGEST_MESSAGE = 2**30
 _BATCH_BYTES = 2**21
+_BATCH_RECORDS = 16
 _BATCHES_AHEAD = 3
+Prepared = TypeVar("Prepared")
 
 
 class Bag(ExitStack):
@@ -64,15 +66,15 @@ class Bag(ExitStack):
             if any(part.counts[topic] for topic in topics):
                 yield from part.records(topics)
 
-    def read_ahead(self, topics: Collection[str]) -> Iterator[Record]:
-        """The same, with the disk at work while the caller is."""
+    def read_ahead(self, topics: Collection[str], prepare: Callable[[Record], Prepared]) -> Iterator[Prepared]:
+        """The records, each read and prepared on another thread while the caller works on those before."""
         records = self.records(topics)
 
-        def next_batch() -> list[Record]:
-            batch, size = [], 0
-            while size < _BATCH_BYTES and (record := next(records, None)):
-                batch.append(record)
-                size += len(record.data) + 1000
+        def next_batch() -> list[Prepared]:
+            batch, size = list[Prepared](), 0
+            while size < _BATCH_BYTES and len(batch) < _BATCH_RECORDS and (record := next(records, None)):
+                batch.append(prepare(record))
+                size += len(record.data)
             return batch
 
         with ThreadPoolExecutor(1) as reader:

@@ -22,10 +22,11 @@ class _Saved(BaseModel):
 def read_baseline(path: Path) -> Metrics:
     try:
         metrics = _Saved.model_validate_json(read_text(path)).metrics
-    except ValidationError:
-        raise InputError(
-            f'{path} must be the results.json of a replay, or like {{"metrics": {{"ap50": 0.8}}}}.'
-        ) from None
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        cause = f"{'.'.join(map(str, error['loc']))} {error['msg']}".strip()
+        example = '{"metrics": {"ap50": 0.8}}'
+        raise InputError(f"{path}: {cause}. Give the results.json of a replay, or a file like {example}.") from None
     known = (*_HIGHER_IS_BETTER, *_LOWER_IS_BETTER)
     for name in metrics.keys() - {*known, *_DERIVED}:
         raise InputError(f"{path} has the unknown metric '{name}'. {choices(name, known)}")

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,14 @@ from fod_ros.core.errors import InputError
 from fod_ros.core.events import Event
 from fod_ros.core.machine import Commands
 from fod_ros.core.types import SECOND, Array, Detections, Tracks
-from fod_ros.datasets.metrics import FLOOR_CONFIDENCE
+from fod_ros.datasets.metrics import FLOOR_CONFIDENCE, most_counted
 from fod_ros.datasets.track_metrics import TrackScorer
 from fod_ros.perception.detector import Detector
+from fod_ros.perception.suppression import MAX_OBJECTS
 from fod_ros.replay.bag import Bag
 from fod_ros.replay.labels import read_labels
 from fod_ros.replay.outputs import Outputs, Wanted
+from fod_ros.replay.storage import Record
 from fod_ros.replay.streams import find_streams, parts_of
 from fod_ros.replay.watching import FrameLog
 from fod_ros.wire import incoming
@@ -28,6 +31,8 @@ from fod_ros.wire.images import decode_colour
 
 _TRUTHS_KEPT = 200
 _CAUSES_SHOWN = 8
+# A simulation's truth is scored on evenly spaced frames, so that memory does not grow with the bag.
+_MOST_SCORED = 300
 
 
 class Replay:
@@ -40,7 +45,7 @@ class Replay:
         self._truths: dict[str, deque[Any]] = {
             key: deque(maxlen=_TRUTHS_KEPT) for key in (TRUE_DETECTIONS, TRUE_TARGETS)
         }
-        self.log, self._track_scorer = FrameLog(self.detector.confidence, thinned=not labels), TrackScorer()
+        self.log, self._track_scorer = FrameLog(self.detector.confidence), TrackScorer()
         self.track_counts: list[tuple[float, int]] = []
         self.events: list[tuple[float, Event]] = []
         self._dropped: Counter[str] = Counter()
@@ -58,11 +63,11 @@ class Replay:
         total, span = bag.counts[self.streams["image"]], (bag.end - bag.start) / SECOND
         rate, started = min(max((total - 1) / span, 1), 120) if span else 30, time.perf_counter()
         with Outputs(wanted, self.detector.classes, rate, simulated) as self._outputs:
-            for record in bag.read_ahead(keys):
-                self._time, key = record.time, keys[record.topic]
+            for recorded, key, message, image in bag.read_ahead(keys, partial(self._decoded, keys)):
+                self._time = recorded
                 self._number += key == "image"
                 try:
-                    self._hear(key, bag.decode(record))
+                    self._hear(key, message, image)
                 except InputError as problem:
                     self._dropped[str(problem)] += 1
                 if key == "image":
@@ -78,7 +83,7 @@ class Replay:
             "frames": frames,
             "detections": sum(self.log.counts),
             **self._of_the_cell(),
-            "scored_frames": self.log.scored,
+            "scored_frames": len(self.log.true_counts),
             "metrics": self.log.metrics() | (self._track_scorer.metrics() if TRUE_TARGETS in self.streams else {}),
             "frames_per_second": frames / seconds,
             "model": self.detector.path,
@@ -91,21 +96,34 @@ class Replay:
     def _seconds(self) -> float:
         return (self._time - self._bag.start) / SECOND
 
-    def _hear(self, key: str, message: Any) -> None:
+    def _decoded(self, keys: Mapping[str, str], record: Record) -> tuple[int, str, Any, Array | None]:
+        """A message that cannot be decoded is replaced by the reason."""
+        key = keys[record.topic]
+        try:
+            message = self._bag.decode(record)
+            return record.time, key, message, decode_colour(message) if key == "image" else None
+        except InputError as problem:
+            return record.time, key, problem, None
+
+    def _hear(self, key: str, message: Any, image: Array | None) -> None:
+        if isinstance(message, InputError):
+            raise message
         if key in self._truths:
             self._truths[key].append(message)
             return
-        found = self._detect(message) if key == "image" else None
+        found = None if image is None else self._detect(message, image)
         if self._cell:
             self._cell.hear(key, message)
             if found:
                 self._cell.add_boxes(*found)
 
-    def _detect(self, message: Any) -> tuple[Detections, tuple[int, int]]:
-        image, stamp, number = decode_colour(message), incoming.time_of(message.header.stamp), self._number - 1
+    def _detect(self, message: Any, image: Array) -> tuple[Detections, tuple[int, int]]:
+        stamp, number = incoming.time_of(message.header.stamp), self._number - 1
         truth, threshold = self._true_boxes(number, stamp, image), self.detector.confidence
-        confidences = [threshold] if truth is None else [threshold, min(threshold, FLOOR_CONFIDENCE)]
-        found, *candidates = self.detector.detect_at(confidences, image, stamp, message.header.frame_id)
+        cuts = [(threshold, MAX_OBJECTS)]
+        if truth is not None:
+            cuts.append((min(threshold, FLOOR_CONFIDENCE), most_counted(truth)))
+        found, *candidates = self.detector.detect_at(cuts, image, stamp, message.header.frame_id)
         if truth is not None:
             self.log.add_truth(number, self._seconds, image, candidates[0], truth)
         self.log.add(number, self._seconds, image, found)
@@ -116,7 +134,8 @@ class Replay:
         if self._labels:
             sample = self._labels.get((number, stamp))
             return sample.truth_in(image) if sample else None
-        if (message := self._truth_at(TRUE_DETECTIONS, stamp)) is None:
+        spacing = 1 + self._bag.counts[self.streams["image"]] // _MOST_SCORED
+        if number % spacing or (message := self._truth_at(TRUE_DETECTIONS, stamp)) is None:
             return None
         truth, classes = incoming.detections(message), self.detector.classes
         if unknown := sorted(set(message.class_names) - set(classes)):

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fod_ros.core.types import Array, Detections
-from fod_ros.datasets.metrics import counted, score
+from fod_ros.datasets.metrics import score
 from fod_ros.datasets.mistakes import Mistakes, mistakes_in
 
 _WORST_KEPT = 8
-_MOST_SCORED = 600
 
 
 class Suspect(NamedTuple):
@@ -25,9 +24,8 @@ class Suspect(NamedTuple):
 class FrameLog:
     """With truth, the worst frames have the most mistakes. Without, they differ most in count from the frame before."""
 
-    def __init__(self, confidence: float, thinned: bool) -> None:
-        """If `thinned`, a long bag is scored on evenly spaced frames, so that memory does not grow with it."""
-        self._confidence, self._thinned, self._spacing = confidence, thinned, 1
+    def __init__(self, confidence: float) -> None:
+        self._confidence = confidence
         self.seconds, self.counts = array("d"), array("i")
         self.true_counts: list[tuple[float, int]] = []
         self._truths: list[Detections] = []
@@ -45,18 +43,11 @@ class FrameLog:
         """`candidates` go down to the confidence that AP needs."""
         if not self._truths:
             self._worst.clear()
-        if len(self.true_counts) % self._spacing == 0:
-            self._truths.append(truth)
-            self._found.append(counted(truth, candidates))
-        if self._thinned and len(self._truths) > _MOST_SCORED:
-            self._truths, self._found, self._spacing = self._truths[::2], self._found[::2], 2 * self._spacing
+        self._truths.append(truth)
+        self._found.append(candidates)
         self.true_counts.append((seconds, len(truth)))
         mistakes = mistakes_in(number, truth, candidates, self._confidence)
         self._suspect(Suspect(mistakes.badness, -number, seconds, image, mistakes))
-
-    @property
-    def scored(self) -> int:
-        return len(self._truths)
 
     @property
     def worst(self) -> list[Suspect]:

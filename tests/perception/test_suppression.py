@@ -16,3 +16,12 @@ def test_an_object_gets_one_class_and_the_weighted_mean_of_its_boxes():
     found = suppress(np.array(rows, np.float32).T, confidence=0.5)
     assert found.class_ids.tolist() == [1, 0]
     assert found.boxes == pytest.approx(np.array([(0.2, 0, 10.2, 10), (50, 50, 60, 60)]))
+
+
+def test_asking_for_fewer_boxes_gives_exactly_the_best_of_them():
+    random = np.random.default_rng(0)
+    corners = random.uniform(0, 300, (2, 4000))
+    candidates = np.vstack((corners, corners + 60, random.random((1, 4000)) / 4)).astype(np.float32)
+    every, some = suppress(candidates, 0.005), suppress(candidates, 0.005, most=100)
+    assert len(every) > len(some) == 100
+    assert (some.boxes == every.boxes[:100]).all()
