@@ -4,6 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
+
+# Loaded after pyrealsense2, it crashes the process at exit.
+import rclpy  # noqa: F401
 from hypothesis import settings
 
 from fod_ros import Detector

@@ -1,4 +1,7 @@
-"""A RealSense made of librealsense's own software device."""
+"""A RealSense made of librealsense's own software device. Run as a script, it writes a recording."""
+
+import sys
+import time
 
 import numpy as np
 import pyrealsense2 as rs
@@ -48,3 +51,21 @@ class SoftwareCamera:
             )
             frame.profile, frame.depth_units = profile.as_video_stream_profile(), self._unit
             sensor.on_video_frame(frame)
+
+
+def write_recording(path):
+    camera = SoftwareCamera()
+    recorder = rs.recorder(str(path), camera.device)
+    for sensor in (sensors := recorder.query_sensors()):
+        sensor.open(sensor.get_stream_profiles()[0])
+        sensor.start(lambda _: None)
+    for _ in range(20):
+        camera.send(time.time() * 1000)
+        time.sleep(1 / 30)
+    for sensor in sensors:
+        sensor.stop()
+        sensor.close()
+
+
+if __name__ == "__main__":
+    write_recording(sys.argv[1])

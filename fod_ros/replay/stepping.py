@@ -13,6 +13,7 @@ Reading = Tracks | Joints | Odometry | Inputs
 Emit = Callable[[int, Commands, list[Event]], None]
 # A recorder stores a step and its readings in whichever order they reach it.
 _STEPS_WAITING = 250
+_STEPS_AT_THE_STOP = 25
 _READINGS_KEPT = 10_000
 
 
@@ -39,9 +40,7 @@ class Retraced:
     def finish(self) -> list[str]:
         """Gives what the user should know."""
         # The last steps may have used readings that the recorder was stopped too soon to store.
-        while self._steps and not self._is_ready(self._steps[-1]):
-            self._steps.pop()
-        self._advance(0)
+        self._advance(_STEPS_AT_THE_STOP)
         lack = (
             f"{self._lost} of the run's steps or readings are not in the bag, or were dropped, so commands may differ."
         )

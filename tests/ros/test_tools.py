@@ -8,10 +8,9 @@ from pathlib import Path
 
 import boards
 import numpy as np
-import pyrealsense2 as rs
 import pytest
+import realsenses
 from geometry_msgs.msg import Twist
-from realsenses import OFFSET, SoftwareCamera
 from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from fod_ros import Camera, locate_by_depth, msg
@@ -39,9 +38,11 @@ def test_a_cell_recorded_through_its_nodes_replays_to_the_same_commands(bench, f
     checks = {each["name"]: each for each in run_beside(bench, tmp_path, ["doctor"], lambda: None)["checks"]}
     assert "Hz" in checks["/sim/controller: /sim/joint_states"]["message"]
     assert checks["detector"]["status"] != "error"
-    for name in ("simulator", "recorder"):
-        bench.processes[name].terminate()
-        assert bench.processes[name].wait(30) == 0
+    bench.processes["simulator"].terminate()
+    # Three seconds of silence is time enough for the recorder to catch up.
+    bench.until(lambda: "Nothing publishes" in bench.value("/sim/controller: /sim/odom", "message"))
+    bench.processes["recorder"].terminate()
+    assert bench.processes["recorder"].wait(30) == 0
     result = fod("replay", "bag", "--cell", "cotton_picker")
     assert (result["differing_steps"], result["problems"]) == (0, [])
     assert result["events"]["boll_picked"] >= 1
@@ -105,22 +106,8 @@ def test_hand_eye_calibration_runs_on_live_topics(bench, tmp_path, cell):
     ).all()
 
 
-def write_recording(path):
-    camera = SoftwareCamera()
-    recorder = rs.recorder(str(path), camera.device)
-    for sensor in (sensors := recorder.query_sensors()):
-        sensor.open(sensor.get_stream_profiles()[0])
-        sensor.start(lambda _: None)
-    for _ in range(20):
-        camera.send(time.time() * 1000)
-        time.sleep(1 / 30)
-    for sensor in sensors:
-        sensor.stop()
-        sensor.close()
-
-
 def test_the_realsense_node_feeds_the_detector(bench, tmp_path):
-    write_recording(tmp_path / "camera.db3")
+    subprocess.run([sys.executable, realsenses.__file__, tmp_path / "camera.db3"], check=True)
     depths, infos = (
         bench.listen(Image, "camera/aligned_depth_to_color/image_raw"),
         bench.listen(CameraInfo, "camera/color/camera_info"),
@@ -130,9 +117,11 @@ def test_the_realsense_node_feeds_the_detector(bench, tmp_path):
     bench.until(lambda: len(depths) > 30 and infos and boxes)
     camera: Camera = incoming.camera(infos[-1])
     assert locate_by_depth([(234, 214, 298, 278)], decode_depth(depths[-1]), camera).xyz[0] == pytest.approx(
-        (-OFFSET, 0, 0.6), abs=0.002
+        (-realsenses.OFFSET, 0, 0.6), abs=0.002
     )
     stamps = [incoming.stamp_of(depth) for depth in depths]
     assert stamps == sorted(set(stamps))
     assert stamps[-1] / 1e9 == pytest.approx(time.time(), abs=10)
     assert boxes[-1].header.frame_id == "camera_color_optical_frame"
+    bench.processes["realsense"].terminate()
+    assert bench.processes["realsense"].wait(30) == 0
