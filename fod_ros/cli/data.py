@@ -29,7 +29,7 @@ def read_checked(path: Path, splits: Sequence[str] = ()) -> "Dataset":
 
     dataset = read_dataset(path, splits)
     with progress_bar("Checking photos") as progress:
-        refuse_on(thumbnails(list({sample.photo: sample for sample in dataset.samples}.values()), progress)[1])
+        refuse_on(thumbnails(dataset.distinct_samples, progress)[1])
     tell_remarks(dataset)
     return dataset
 
@@ -96,9 +96,8 @@ def split(
     _prepare(out, to)
     dataset = read_checked(data)
     shares = {name: share for name, share in {"train": 1 - val - test, "val": val, "test": test}.items() if share}
-    samples = list({sample.photo: sample for sample in dataset.samples}.values())
     with progress_bar("Comparing photos") as progress:
-        splits, was_cut = split_samples(samples, shares, seed, progress)
+        splits, was_cut = split_samples(dataset.distinct_samples, shares, seed, progress)
     if was_cut:
         tell(f"Note: {CUT_NOTE}.")
     _write(replace(dataset, splits=splits), out, to, as_json)

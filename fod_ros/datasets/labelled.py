@@ -92,6 +92,11 @@ class Dataset:
         return [sample for samples in self.splits.values() for sample in samples]
 
     @property
+    def distinct_samples(self) -> list[Sample]:
+        """A photo that is listed several times, once."""
+        return list({sample.photo: sample for sample in self.samples}.values())
+
+    @property
     def used_classes(self) -> list[str]:
         """Those that have a box. A labelling tool's list often holds others."""
         used = np.unique(np.concatenate([np.empty(0, int), *(sample.class_ids for sample in self.samples)]))

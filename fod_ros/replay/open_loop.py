@@ -11,6 +11,7 @@ from fod_ros.core.config import CellConfig
 from fod_ros.core.types import Detections, Tracks
 from fod_ros.perception.model_file import ModelInfo
 from fod_ros.replay.stepping import Clocked, Emit, Retraced
+from fod_ros.replay.streams import FEEDBACK
 from fod_ros.wire import incoming
 from fod_ros.wire.cell_messages import STEPS, TARGETS, TRUE_TARGETS
 from fod_ros.wire.localising import Localising
@@ -18,7 +19,6 @@ from fod_ros.wire.localising import Localising
 # A bag's topics may be further out of step than a live cell's.
 _SLACK = 4
 _FRAMES_HELD = 64
-_FEEDBACK = ("odometry", "joint_states", "inputs")
 
 
 class OpenLoop:
@@ -34,7 +34,7 @@ class OpenLoop:
         on_tracks: Callable[[Tracks], None],
         on_step: Emit,
     ) -> None:
-        self._config, self._problems, self._on_tracks = config, problems, on_tracks
+        self._config, self._on_tracks = config, on_tracks
         topics = config.ros.topics.model_copy(update=streams)
         self._stage = Localising(config, topics, self._tracked, lambda why: problems.update([why]), _SLACK)
         # Nothing can move, so nothing bars arming.
@@ -44,7 +44,7 @@ class OpenLoop:
         self._stepper: Retraced | Clocked | None = None
         self._held: deque[tuple[Detections, tuple[int, int]]] | None = None
         self._used: deque[int] = deque(maxlen=_FRAMES_HELD)
-        if lacking := [key for key in _FEEDBACK if key not in streams]:
+        if lacking := [key for key in FEEDBACK if key not in streams]:
             self.notes.append(f"The controller was not run: the bag has no {' and no '.join(lacking)}.")
         elif STEPS in streams and TARGETS in streams:
             self._stepper, self._held = Retraced(guard, on_step), deque(maxlen=_FRAMES_HELD)

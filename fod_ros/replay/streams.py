@@ -13,7 +13,7 @@ from fod_ros.wire import cell_messages
 
 _IMAGES = ("Image", "CompressedImage")
 _DEPTH_MARKS = ("16UC1", "32FC1", "64FC1", "compressedDepth")
-_FEEDBACK = {"odometry": "Odometry", "joint_states": "JointState", "inputs": "DigitalIO"}
+FEEDBACK = {"odometry": "Odometry", "joint_states": "JointState", "inputs": "DigitalIO"}
 # These go by name alone.
 _NAMED = {
     "tf": ("TFMessage", "tfMessage"),
@@ -33,7 +33,7 @@ def recorded_setup(bag: Bag) -> Setup | None:
 def parts_of(ranging: str) -> list[str]:
     """All that a cell can use."""
     second = ["right_image", "right_info"] if ranging == "stereo" else ["depth", "depth_info"]
-    return ["image", "camera_info", *second, *_FEEDBACK, *_NAMED]
+    return ["image", "camera_info", *second, *FEEDBACK, *_NAMED]
 
 
 def find_streams(bag: Bag, configured: TopicsConfig, parts: Collection[str]) -> dict[str, str]:
@@ -71,7 +71,7 @@ def find_streams(bag: Bag, configured: TopicsConfig, parts: Collection[str]) -> 
     for key, image in (("camera_info", "image"), ("right_info", "right_image"), ("depth_info", "depth")):
         if key in parts and image in found and (image != "depth" or frame(found[image]) != frame(found["image"])):
             choose_calibration(key, found[image])
-    for key, kind in _FEEDBACK.items():
+    for key, kind in FEEDBACK.items():
         choose(key, [topic for topic in _of_kind(bag, kind) if not topic.endswith("outputs")], near_image)
     for name in _NAMED.keys() & parts:
         topics = _called(
@@ -93,7 +93,7 @@ def _chosen(
     # A stream that is there both raw and compressed is one stream.
     pool = [topic for topic in candidates if topic.rpartition("/compressed")[0] not in candidates]
     # A default name must not take a camera's depth or calibration from another camera.
-    order = -1 if key in _FEEDBACK else 1
+    order = -1 if key in FEEDBACK else 1
     ranks = {topic: (likeness(topic), topic in named)[::order] for topic in pool}
     best = [topic for topic in pool if ranks[topic] == max(ranks.values())]
     if len(best) > 1:
