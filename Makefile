@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 # What the install is built from: a change to any of these installs again.
-PACKAGE := pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.txt $(wildcard msg/*)
+PACKAGE := pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.txt $(wildcard msg/* srv/*)
 
 .PHONY: demo install test lint acceptance benchmark benchmark-training docs
 

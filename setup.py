@@ -12,6 +12,7 @@ from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).parent.resolve()
 MESSAGE_PACKAGES = {"fod_ros": ROOT, "tf2_msgs": ROOT / "cmake" / "tf2_msgs"}
+DATA_FOLDERS = ["config", "launch", "models", "msg", "urdf", *Path().glob("config/*/"), *Path().glob("scenarios/*/")]
 # A sourced ROS builds the messages with colcon; ours would be for the wrong distribution.
 BUILDS_MESSAGES = "ROS_DISTRO" not in os.environ and find_spec("ament_package") is not None
 
@@ -27,7 +28,8 @@ class BuildMessages(build_ext):
             generated = next(prefix.glob(f"lib/*/*-packages/{name}"))
             # An editable install puts the checkout on the path, so the modules belong there.
             target = (ROOT if self.editable_mode else Path(self.build_lib)) / name
-            shutil.copytree(generated / "msg", target / "msg", dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.c"))
+            for kind in (*generated.glob("msg"), *generated.glob("srv")):
+                shutil.copytree(kind, target / kind.name, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.c"))
             for library in generated.glob("*.so"):
                 shutil.copy(library, target)
             (target / "__init__.py").touch()
@@ -77,7 +79,7 @@ setup(
         ("share/fod_ros", ["package.xml"]),
         *(
             (f"share/fod_ros/{folder}", sorted(str(path) for path in Path(folder).glob("*.*")))
-            for folder in ("config", "config/recipes", "launch", "models", "msg", "urdf")
+            for folder in filter(Path.is_dir, map(Path, DATA_FOLDERS))
         ),
     ],
 )

@@ -1,14 +1,17 @@
 """Writes configuration.md from the models that validate the settings. Run it with `make docs`."""
 
 import json
+from collections import ChainMap
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from fod_ros.cells import cell_names, find_cell
-from fod_ros.core.events import EVENTS
+from fod_ros.core.events import SHARED_EVENTS
 from fod_ros.nodes.options import NodeOptions
+from fod_ros.sim.faults import Fault
+from fod_ros.suite.scenario_file import ScenarioFile
 from fod_ros.training.recipe import FodNetRecipe, Training, YoloRecipe
 
 INTRODUCTION = """# Configuration reference
@@ -43,6 +46,10 @@ def table(title: str, about: str, settings: BaseModel, omitted: Collection[str] 
 def page() -> str:
     alone = "The detector alone takes `detector`, `realsense` and `ros`. `sim` matters only in simulation."
     cells = [table(name, alone, find_cell(name).configure()) for name in cell_names()]
+    scenario = [
+        table("Scenario files", "See [scenarios](scenarios.md).", ScenarioFile(cell="cotton_picker")),
+        table("Faults", "Each entry of a scenario's `faults`.", Fault(kind="press_stop", at=0)),
+    ]
     nodes = table(
         "Node parameters", "Any dotted key above also works as a ROS parameter, given at start.", NodeOptions()
     )
@@ -55,12 +62,14 @@ def page() -> str:
         table("Training fodnet", "Beside the keys above.", FodNetRecipe(), shared),
         table("Training the papers' models", "Beside the first table's keys.", YoloRecipe(arch="yolov3"), shared),
     ]
-    events = [f"| `{name}` | {effect.value} | {words} |" for name, (effect, words) in EVENTS.items()]
+    known = dict(ChainMap(*(find_cell(name).events for name in cell_names()), SHARED_EVENTS))
+    events = [f"| `{name}` | {effect.value} | {words} |" for name, (effect, words) in known.items()]
     return "\n".join(
         (
             INTRODUCTION,
             *cells,
             nodes,
+            *scenario,
             *recipes,
             "## Events\n",
             "| Name | Effect | Message |",

@@ -43,13 +43,11 @@ def views(hands, carrier):
     board = Shape("board", *two_sided(*grid_mesh(sheet)), (1, 1, 1), "board")
     # Drawn at thrice the size, as a lens blurs edges and the renderer does not.
     fine, robot = Camera.ideal(1920, 1440, np.radians(69)), '<robot name="r"><link name="base"/></robot>'
-    scene = Scene(
-        [board], {"board": texture}, (0.4, 0.4, 0.4), np.array([0, 0, 1.0]), 0, 0.9, robot, fine, np.eye(4), 9.0
-    )
+    scene = Scene([board], {"board": texture}, (0.4, 0.4, 0.4), np.array([0, 0, 1.0]), 0, 0.9, robot, fine, np.eye(4))
     with closing(MujocoWorld(scene)) as world:
         for number, pose in enumerate(seen):
             world.place_robot(invert(pose), {})
-            image = cv2.resize(world.look()[0], (640, 480), interpolation=cv2.INTER_AREA)
+            image = cv2.resize(world.look().colour, (640, 480), interpolation=cv2.INTER_AREA)
             yield (image + np.random.default_rng(number).normal(0, 2, image.shape)).clip(0, 255).astype(np.uint8)
 
 

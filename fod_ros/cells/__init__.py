@@ -1,6 +1,7 @@
 """The cells. Each is a folder here whose `cell.py` defines CELL, with a file of the same name in config/."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -10,41 +11,88 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fod_ros.core import resources
 from fod_ros.core.config import Box, CellConfig, DetectorOnlyConfig, read_config
 from fod_ros.core.errors import InputError, choices
+from fod_ros.core.events import EVENTS, Effect
 from fod_ros.core.guard import Guard
 from fod_ros.core.machine import Controller, Interlock
 from fod_ros.core.settings import merged, parse_assignments, validate
 from fod_ros.core.types import Array, Detections
+from fod_ros.sim.faults import Fault, Parts, Timeline
 
 if TYPE_CHECKING:
+    from fod_ros.perception.localiser import Localiser
     from fod_ros.perception.model_file import ModelInfo
+    from fod_ros.sim.rig import Rig
     from fod_ros.sim.scenario import Scenario
+    from fod_ros.wire.channels import Wiring
 
 Config = TypeVar("Config", bound=DetectorOnlyConfig)
 
 
 @dataclass(frozen=True)
 class Machine:
-    """A cell's logic and limits for one configuration, and the robot they are for."""
+    """A cell's logic and limits for one configuration, and the robot they are for.
+
+    `needs` names the sources without which the guard stops it, each with its timeout in seconds.
+    """
 
     controller: Controller
     interlock: Interlock
+    needs: Mapping[str, float]
     description: str
-    joint_names: list[str]
-    workspace: Box
-    keep_out: Sequence[Box]
+    joint_names: Sequence[str] = ()
+    workspace: Box | None = None
+    keep_out: Sequence[Box] = ()
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(ABC):
+    """Each method imports its own parts, since a detector node needs none of them.
+
+    `metrics` are the keys of its scenario's score, and `parts` what a scenario file may make fail.
+    """
+
     name: str
     config_type: type[CellConfig]
-    machine: Callable[[Any, Sequence[str]], Machine]
-    scenario: Callable[[Any, int], "Scenario"]
-    renders: Callable[[Any, int], Iterator[tuple[Array, Detections]]]
+    events: Mapping[str, tuple[Effect, str]]
+    metrics: Sequence[str]
+    parts: Parts
 
-    def configure(self, file: str | Path | None = None, assignments: Sequence[str] = ()) -> CellConfig:
+    @abstractmethod
+    def machine(self, config: Any, classes: Sequence[str]) -> Machine: ...
+
+    @abstractmethod
+    def localiser(self, config: Any, classes: Sequence[str]) -> "Localiser": ...
+
+    @abstractmethod
+    def wiring(self, config: Any, joint_names: Sequence[str]) -> "Wiring": ...
+
+    @abstractmethod
+    def scenario(self, config: Any, seed: int) -> "Scenario": ...
+
+    @abstractmethod
+    def renders(self, config: Any, count: int) -> Iterator[tuple[Array, Detections]]:
+        """Labelled pictures to train on."""
+
+    def rig(
+        self, config: CellConfig, seed: int, world: str, faults: Sequence[Fault] = (), window: bool = False
+    ) -> "Rig":
+        from fod_ros.sim.rig import Rig
+        from fod_ros.sim.world import open_world
+
+        scenario = self.scenario(config, seed)
+        opened = open_world(world, scenario.scene, scenario.config.perception == "camera", window)
+        return Rig(scenario, opened, seed, config.camera.ranging == "depth", Timeline(faults, self.parts, seed))
+
+    def shipped(self, world: str = "mujoco") -> dict[str, Any]:
+        """The shipped configuration. Gazebo's has a lighter scene."""
+        values = read_config(resources.find(self.name, "config", ".yaml"))
+        lighter = resources.share() / "config" / world / f"{self.name}.yaml"
+        return merged(values, read_config(lighter)) if lighter.is_file() else values
+
+    def configure(
+        self, file: str | Path | None = None, assignments: Sequence[str] = (), world: str = "mujoco"
+    ) -> CellConfig:
         """The shipped configuration, changed by a file (or another shipped one, by name) and then by key=value."""
-        return _changed(self.config_type, read_config(resources.find(self.name, "config", ".yaml")), file, assignments)
+        return _changed(self.config_type, self.shipped(world), file, assignments)
 
     def has_example_mount(self, config: CellConfig) -> bool:
         mount, example = config.camera.mount, self.configure().camera.mount
@@ -61,7 +109,7 @@ class Cell:
 
     def guarded(self, config: CellConfig, model: "ModelInfo", simulated: bool) -> tuple[Guard, Machine]:
         machine, bars = self.machine(config, model.classes), [] if simulated else self.bars(config, model)
-        return Guard(config.guard, machine.controller, machine.interlock, bars), machine
+        return Guard(machine.needs, machine.controller, machine.interlock, bars), machine
 
 
 def own_changes(file: str | Path | None, assignments: Sequence[str]) -> dict[str, Any]:
@@ -93,4 +141,5 @@ def find_cell(name: str) -> Cell:
     if name not in cell_names():
         raise InputError(f"There is no cell '{name}'. {choices(name, cell_names())}")
     cell: Cell = import_module(f"{__name__}.{name}.cell").CELL
+    EVENTS.update(cell.events)
     return cell

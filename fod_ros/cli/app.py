@@ -2,10 +2,23 @@
 
 import json
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 
 import typer
 
-from fod_ros.cli import calibrating, data, detecting, doctor, evaluating, operating, replaying, simulating, training
+from fod_ros.cli import (
+    calibrating,
+    cells,
+    data,
+    detecting,
+    doctor,
+    evaluating,
+    operating,
+    replaying,
+    simulating,
+    training,
+)
 from fod_ros.cli.output import missing_module_advice, tell
 from fod_ros.core.errors import InputError
 
@@ -42,6 +55,8 @@ _calibrate = typer.Typer(help="Find where the camera is.", no_args_is_help=True,
 _calibrate.command()(calibrating.board)
 _calibrate.command()(calibrating.hand_eye)
 app.add_typer(_calibrate, name="calibrate")
+for _cell in iter_modules(cells.__path__):
+    import_module(f"{cells.__name__}.{_cell.name}").add_commands(app, _calibrate)
 
 
 def main() -> None:

@@ -15,7 +15,8 @@ from fod_ros.core.types import Array
 
 Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 FrameName = Annotated[str, Field(min_length=1)]
-_PATH_KEYS = (("detector", "model"), ("arm", "urdf"), ("journal", "folder"), ("realsense", "recording"))
+_PATH_KEYS = ("model", "urdf", "folder", "recording")
+_PATH_SUFFIXES = ("_file", "_folder")
 
 
 class Mount(Settings):
@@ -55,13 +56,18 @@ class DetectorConfig(Settings):
     device: Literal["cpu", "cuda", "tensorrt"] = Field("cpu", description="Where the network runs.")
     threads: int = Field(1, ge=1, le=256, description="CPU threads for the network.")
     max_green_share: float = Field(1.0, ge=0, le=1, description="A box whose middle is greener than this is dropped.")
+    region: tuple[float, float, float, float] | None = Field(
+        None, description="Search only left, top, right, bottom (shares of the image), and at full resolution."
+    )
 
 
 class CameraConfig(Settings):
     frame: FrameName = Field("camera_color_optical_frame", description="The optical frame named in the images.")
     mount: Mount | None = Field(None, description="That frame's pose. null: read it from TF.")
     link: FrameName | None = Field(None, description="The URDF link that `mount` is in. Unset: the base frame.")
-    ranging: Literal["depth", "stereo"] = Field("depth", description="depth, or stereo with `image` as the left.")
+    ranging: Literal["depth", "stereo", "plane"] = Field(
+        "depth", description="depth; stereo, with `image` as the left; or plane, for objects on the base frame's z = 0."
+    )
     rectified: bool | None = Field(None, description="Whether images are rectified. Unset: if named like image_rect.")
     min_range: float = Field(0.15, gt=0, description="Nearer objects are ignored, m.")
     max_range: float = Field(1.5, gt=0, le=200, description="Farther objects are ignored, m.")
@@ -72,7 +78,15 @@ class CameraConfig(Settings):
             raise ValueError("min_range must be below max_range.")
         if self.link and not self.mount:
             raise ValueError("link says what the mount is fixed to, so it needs a mount.")
+        if self.ranging == "plane" and (self.link or not self.mount):
+            raise ValueError("ranging by a plane needs a mount in the base frame.")
         return self
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        """The keys of ros.topics that this camera fills."""
+        second = {"depth": ("depth", "depth_info"), "stereo": ("right_image", "right_info"), "plane": ()}
+        return ("image", "camera_info", *second[self.ranging])
 
     def is_rectified(self, topic: str) -> bool:
         return named_as_rectified(topic) if self.rectified is None else self.rectified
@@ -111,6 +125,10 @@ class GuardConfig(Settings):
     image_timeout: float = Field(0.5, gt=0, le=5, description="Targets from an older image than this are a fault, s.")
     feedback_timeout: float = Field(0.25, gt=0, le=5, description="The same for joints, odometry and inputs, s.")
 
+    def needs(self, *feedback: str) -> dict[str, float]:
+        """The timeouts of targets and of these sources."""
+        return {"tracks": self.image_timeout, **dict.fromkeys(feedback, self.feedback_timeout)}
+
 
 class TopicsConfig(Settings):
     """Names on a real machine. A simulation ignores them, so that it cannot reach one."""
@@ -132,8 +150,13 @@ class TopicsConfig(Settings):
     velocity: Topic = Field("cmd_vel", description="Velocity to the platform.")
     inputs: Topic = Field("io/inputs", description="DigitalIO from the machine.")
     outputs: Topic = Field("io/outputs", description="DigitalIO to the machine.")
+    battery: Topic = Field("battery_state", description="BatteryState from the machine.")
+    fix: Topic = Field("gps/fix", description="NavSatFix from the receiver.")
 
     def named(self, key: str) -> str:
+        """A topic between the cell's own nodes has no key, and is its own name."""
+        if key not in TopicsConfig.model_fields:
+            return key
         if name := getattr(self, key):
             return str(name)
         return calibration_beside(self.depth if key == "depth_info" else self.right_image)
@@ -151,6 +174,7 @@ class RosConfig(Settings):
 
 class JournalConfig(Settings):
     folder: str = Field("~/.local/state/fod_ros", description="Where the nodes keep the cell's journal.")
+    max_mb: int = Field(2000, ge=1, description="Past this size the oldest events go. Findings and approvals stay.")
 
 
 class DetectorOnlyConfig(Settings):
@@ -169,9 +193,18 @@ class CellConfig(DetectorOnlyConfig):
 
 def read_config(path: Path) -> dict[str, Any]:
     """A configuration file's values, with the paths in it taken from the file's own folder."""
-    values = read_yaml(path)
-    for section, key in _PATH_KEYS:
-        value = values[section].get(key) if isinstance(values.get(section), dict) else None
-        if isinstance(value, str) and (key in ("folder", "recording") or not is_name(value)):
-            values[section][key] = str(path.absolute().parent / Path(value).expanduser())
-    return values
+    return with_paths_from(path.absolute().parent, read_yaml(path))
+
+
+def with_paths_from(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
+    """Makes the paths among these values absolute. A cell's own are the keys that end in _file or _folder."""
+
+    def placed(key: Any, value: Any) -> Any:
+        if isinstance(value, dict):
+            return with_paths_from(folder, value)
+        is_path = isinstance(value, str) and (key in _PATH_KEYS or str(key).endswith(_PATH_SUFFIXES))
+        if is_path and (str(key).endswith(("folder", "recording")) or not is_name(value)):
+            return str(folder / Path(value).expanduser())
+        return value
+
+    return {key: placed(key, value) for key, value in values.items()}

@@ -6,20 +6,19 @@ from enum import Enum
 
 
 class Effect(Enum):
+    """A routine event is too frequent for the log. A record is one that the journal never lets go of."""
+
+    ROUTINE = "routine"
     NOTE = "note"
+    RECORD = "record"
     DISARM = "disarm"
     FAULT = "fault"
 
 
-EVENTS: dict[str, tuple[Effect, str]] = {
+SHARED_EVENTS: dict[str, tuple[Effect, str]] = {
     "armed": (Effect.NOTE, "Armed."),
     "reset": (Effect.NOTE, "Reset. The cell is disarmed."),
     "disarmed": (Effect.DISARM, "Disarmed."),
-    "row_finished": (Effect.DISARM, "The row is finished."),
-    "boll_picked": (Effect.NOTE, "Picked a boll."),
-    "boll_missed": (Effect.NOTE, "No boll was sensed. It will be tried once more."),
-    "boll_abandoned": (Effect.NOTE, "No boll was sensed on the second try. It is left."),
-    "boll_unreachable": (Effect.NOTE, "No safe path leads to a boll. It is left."),
     "stale_tracks": (
         Effect.FAULT,
         "No fresh targets. Check the camera, its transform, the detector and the localiser.",
@@ -38,14 +37,19 @@ EVENTS: dict[str, tuple[Effect, str]] = {
     "platform_not_following": (Effect.FAULT, "The platform is not driving as told. Check its drive and its encoders."),
     "command_refused": (Effect.FAULT, "The controller asked for something outside the limits. Please report this."),
 }
+# A cell's own rows, from its events.py, join these when it is loaded.
+EVENTS = dict(SHARED_EVENTS)
 
 
 @dataclass(frozen=True)
 class Event:
+    """`data` must suit JSON. `photos` are JPEG files, by a name such as 'before'."""
+
     name: str
     stamp: int
     detail: str = ""
     data: Mapping[str, object] = field(default_factory=dict)
+    photos: Mapping[str, bytes] = field(default_factory=dict)
 
     @property
     def effect(self) -> Effect:

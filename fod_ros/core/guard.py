@@ -4,11 +4,10 @@ Methods take two times. `now` is the clock that messages are stamped with; `stea
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any
 
-from fod_ros.core.config import GuardConfig
 from fod_ros.core.events import Effect, Event
 from fod_ros.core.machine import (
     STOP_CIRCUIT_CLOSED,
@@ -17,14 +16,13 @@ from fod_ros.core.machine import (
     Controller,
     Inputs,
     Interlock,
-    Joints,
     Observation,
     Odometry,
+    Reading,
     Step,
 )
-from fod_ros.core.types import SECOND, Tracks, nanoseconds
+from fod_ros.core.types import SECOND, nanoseconds
 
-SOURCES = {Tracks: "tracks", Joints: "joints", Odometry: "odometry", Inputs: "inputs"}
 _CLOCK_TOLERANCE = SECOND // 20
 _CALLS_KEPT = 1000
 
@@ -37,16 +35,17 @@ class State(Enum):
 
 class Guard:
     def __init__(
-        self, config: GuardConfig, controller: Controller, interlock: Interlock, bars: Sequence[str] = ()
+        self, needs: Mapping[str, float], controller: Controller, interlock: Interlock, bars: Sequence[str] = ()
     ) -> None:
-        """`bars` are standing reasons never to arm."""
+        """`needs` gives each source's timeout in seconds, and `bars` are standing reasons never to arm."""
         self.state = State.DISARMED
         self.fault: Event | None = None
-        self._timeouts = dict.fromkeys(SOURCES.values(), nanoseconds(config.feedback_timeout))
-        self._timeouts["tracks"] = nanoseconds(config.image_timeout)
+        # Targets come last, since they also stop when the odometry does.
+        self._timeouts = {source: nanoseconds(needs[source]) for source in sorted(needs, key="tracks".__eq__)}
         self._controller, self._interlock, self._bars = controller, interlock, bars
         self._latest: dict[str, Any] = {}
         self._heard: dict[str, int] = {}
+        self._since_step: deque[Reading] = deque(maxlen=_CALLS_KEPT)
         self._risen: frozenset[str] = frozenset()
         self._odometry_epoch = 0
         self._stepped: tuple[int, int] | None = None
@@ -54,8 +53,9 @@ class Guard:
         self._calls: deque[Call] = deque(maxlen=_CALLS_KEPT)
         self._sequence = -1
 
-    def receive(self, reading: Tracks | Joints | Odometry | Inputs, steady: int) -> None:
-        source = SOURCES[type(reading)]
+    def receive(self, reading: Reading, steady: int) -> None:
+        source = reading.source
+        self._since_step.append(reading)
         self._calls.append(Call(source, reading.stamp, steady))
         previous, self._latest[source] = self._latest.get(source), reading
         if previous is None or reading.stamp != previous.stamp:
@@ -93,6 +93,8 @@ class Guard:
         if objection := self._controller.start(now, self._observation()):
             return objection
         self.state = State.ARMED
+        # What was asked of a disarmed cell is void.
+        self._since_step.clear()
         self._record(Event("armed", now))
         return None
 
@@ -126,6 +128,7 @@ class Guard:
             self._record(Event("clock_jumped", now, f"It moved by {jump / SECOND:+.3f} s."))
         commands = self._control(now, steady) if self.state is State.ARMED else None
         events, self._events, self._risen = self._events, [], frozenset()
+        self._since_step.clear()
         return commands or self._interlock.stop(now, clock_is_sound), events
 
     def overran(self, now: int, steady: int) -> tuple[Commands, list[Event]]:
@@ -136,7 +139,7 @@ class Guard:
         return self._step(now, steady)
 
     def _observation(self) -> Observation:
-        return Observation(**self._latest, risen=self._risen, odometry_epoch=self._odometry_epoch)
+        return Observation(dict(self._latest), tuple(self._since_step), self._risen, self._odometry_epoch)
 
     def _control(self, now: int, steady: int) -> Commands | None:
         observation = self._observation()
@@ -153,8 +156,7 @@ class Guard:
         return None
 
     def _unfit_inputs(self, now: int, steady: int) -> Event | None:
-        # Targets come last, since they also stop when the odometry does.
-        for source, timeout in reversed(self._timeouts.items()):
+        for source, timeout in self._timeouts.items():
             if source not in self._latest:
                 return Event(f"stale_{source}", now, "Nothing has arrived yet.")
             age = now - self._latest[source].stamp
@@ -162,7 +164,7 @@ class Guard:
                 return Event(f"stale_{source}", now, f"The latest is stamped {-age / SECOND:.2f} s in the future.")
             if (age := max(age, steady - self._heard[source])) > timeout:
                 return Event(f"stale_{source}", now, f"The latest is {age / SECOND:.2f} s old.")
-        return self._open_circuit(now)
+        return self._open_circuit(now) if Inputs.source in self._timeouts else None
 
     def _open_circuit(self, now: int) -> Event | None:
         closed = self._latest["inputs"].values.get(STOP_CIRCUIT_CLOSED)

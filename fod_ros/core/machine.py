@@ -1,8 +1,8 @@
 """What a machine reports and what it is told, for live drivers and simulated ones alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,10 +16,31 @@ _JUMP_METRES = 0.05
 _JUMP_RADIANS = 0.1
 
 
+class Reading(Protocol):
+    """Anything that a guard is told: a frozen dataclass. `source` names its kind, as in the event stale_SOURCE."""
+
+    source: ClassVar[str]
+
+    @property
+    def stamp(self) -> int: ...
+
+
+class Order(Protocol):
+    """A command that only one cell's machine takes. `numbers` says all of it, so that a replay can be compared."""
+
+    name: ClassVar[str]
+
+    def numbers(self) -> Array: ...
+
+
+Kind = TypeVar("Kind", bound=Reading)
+
+
 @dataclass(frozen=True)
 class Joints:
     """In the arm's own order, from root to tip."""
 
+    source: ClassVar[str] = "joints"
     stamp: int
     positions: Array
 
@@ -28,6 +49,7 @@ class Joints:
 class Odometry:
     """The base's pose in the fixed frame, and its forward speed."""
 
+    source: ClassVar[str] = "odometry"
     stamp: int
     pose: Array
     speed: float
@@ -46,6 +68,7 @@ class Odometry:
 
 @dataclass(frozen=True)
 class Inputs:
+    source: ClassVar[str] = "inputs"
     stamp: int
     values: Mapping[str, bool]
 
@@ -54,16 +77,35 @@ class Inputs:
 class Observation:
     """The latest of each. `tracks.stamp` says when the camera last looked, whether or not it saw anything.
 
-    `risen` names the inputs that have turned on since the last step, however briefly. `odometry_epoch` counts the
-    odometry's jumps: places noted in an earlier epoch no longer hold.
+    `heard` is every reading since the last step, in order. `risen` names the inputs that have turned on since then,
+    however briefly. `odometry_epoch` counts the odometry's jumps: places noted in an earlier epoch no longer hold.
     """
 
-    tracks: Tracks
-    joints: Joints
-    odometry: Odometry
-    inputs: Inputs
+    readings: Mapping[str, Any]
+    heard: tuple[Reading, ...] = ()
     risen: frozenset[str] = frozenset()
     odometry_epoch: int = 0
+
+    def latest(self, kind: type[Kind]) -> Kind:
+        """Of a source that the cell needs: the guard runs no controller without those."""
+        reading: Kind = self.readings[kind.source]
+        return reading
+
+    @property
+    def tracks(self) -> Tracks:
+        return self.latest(Tracks)
+
+    @property
+    def joints(self) -> Joints:
+        return self.latest(Joints)
+
+    @property
+    def odometry(self) -> Odometry:
+        return self.latest(Odometry)
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.latest(Inputs)
 
 
 @dataclass(frozen=True)
@@ -73,6 +115,16 @@ class Commands:
     trajectory: Trajectory | None = None
     speed: float | None = None
     outputs: Mapping[str, bool] = field(default_factory=dict)
+    orders: tuple[Order, ...] = ()
+
+    def parts(self) -> Iterator[tuple[str, Any]]:
+        """What is sent, by name. Outputs always are, and last, so they also mark the end of a step."""
+        if self.trajectory:
+            yield "trajectory", self.trajectory
+        if self.speed is not None:
+            yield "speed", self.speed
+        yield from ((order.name, order) for order in self.orders)
+        yield "outputs", self.outputs
 
 
 class Call(NamedTuple):
@@ -98,6 +150,7 @@ class Step:
     def of(cls, sequence: int, calls: tuple[Call, ...], commands: Commands) -> "Step":
         spline, speed = commands.trajectory, np.nan if commands.speed is None else float(commands.speed)
         first, control = (spline.first, spline.control.ravel()) if spline else (0, np.empty(0))
+        control = np.concatenate((control, *(order.numbers().ravel() for order in commands.orders)))
         return cls(sequence, calls, first, control, speed, tuple(name for name, on in commands.outputs.items() if on))
 
     def commands_as(self, other: "Step") -> bool:
@@ -122,7 +175,7 @@ class Controller(Protocol):
 class Interlock(Protocol):
     """A cell's limits, which the guard enforces whatever its controller asks."""
 
-    def hear(self, reading: Tracks | Joints | Odometry | Inputs) -> None:
+    def hear(self, reading: Reading) -> None:
         """Called with every reading, armed or not."""
 
     def objection(self, now: int, observation: Observation) -> str | None:

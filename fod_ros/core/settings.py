@@ -41,7 +41,14 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
         key, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"--set takes key=value, not '{assignment}'.")
-        value = parse_yaml(text, f"--set {key}")
+        result = merged(result, nested({key: parse_yaml(text, f"--set {key}")}))
+    return result
+
+
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """{'a.b': 1} as {'a': {'b': 1}}."""
+    result: dict[str, Any] = {}
+    for key, value in values.items():
         for part in reversed(key.strip().split(".")):
             value = {part: value}
         result = merged(result, value)
@@ -67,8 +74,8 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
     key = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
         for part in error["loc"][:-1]:
-            if isinstance(part, str):
-                model = section_of(model.model_fields[part].annotation) or model
+            if part in model.model_fields:
+                model = section_of(model.model_fields[str(part)].annotation) or model
         return f"unknown key '{key}'. {choices(str(error['loc'][-1]), model.model_fields)}"
     if error["type"] == "missing":
         return f"'{key}' is missing."

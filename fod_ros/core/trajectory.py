@@ -60,3 +60,19 @@ class Trajectory:
 
     def agrees_with(self, other: "Trajectory", first: int, last: int) -> bool:
         return bool(np.array_equal(self.between(first, last).control, other.between(first, last).control))
+
+
+@dataclass(frozen=True)
+class Waypoints:
+    """What a JointTrajectory message holds, with absolute times."""
+
+    times: Array
+    positions: Array
+    velocities: Array
+    accelerations: Array
+    is_stamped: bool = True
+
+    @classmethod
+    def of(cls, trajectory: Trajectory) -> "Waypoints":
+        times = np.arange(trajectory.first, trajectory.last + 1) * KNOT
+        return cls(times, trajectory.positions, trajectory.velocities, trajectory.accelerations)

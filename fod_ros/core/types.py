@@ -1,7 +1,7 @@
 """What flows down the pipeline. SI units, time in integer nanoseconds, one array row per object."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +16,13 @@ def nanoseconds(seconds: float) -> int:
 
 @dataclass(frozen=True)
 class Frame:
-    """BGR, and depth aligned to it: uint16 millimetres or float metres."""
+    """BGR; with depth aligned to it, in uint16 millimetres or float metres, or with a stereo pair's right image."""
 
+    source: ClassVar[str] = "camera"
     stamp: int
     colour: Array
-    depth: Array
+    depth: Array | None = None
+    right: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,10 @@ class Points:
 class Tracks:
     """Confirmed objects, in the frame in which they stand still, after the image captured at `stamp`.
 
-    `xyz` is each one's near surface: the point that faces back along the camera's axis.
+    `xyz` is each one's near surface: the point that faces back along the camera's axis. A cell may add columns.
     """
 
+    source: ClassVar[str] = "tracks"
     stamp: int = 0
     frame_id: str = ""
     ids: Array = field(default_factory=lambda: np.empty(0, np.int64))
@@ -81,9 +84,9 @@ class Tracks:
 
 @dataclass(frozen=True)
 class Truth:
-    """What a simulator knows as a frame is captured: the boxes that show, every object, and the exact depth."""
+    """What a simulator knows as a frame is captured: the boxes that show, every object, and the exact picture."""
 
     classes: tuple[str, ...]
     boxes: Detections
     objects: Tracks
-    depth: Array
+    image: Array

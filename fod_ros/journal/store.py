@@ -1,28 +1,42 @@
 """The journal: a cell's events in SQLite, written by a thread of its own so that a slow disk never delays control."""
 
 import json
+import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing
+from collections import deque
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from queue import Full, Queue
+from threading import Event as Signal
 from threading import Thread
 from typing import Any
 
 from fod_ros.core.errors import InputError
-from fod_ros.core.events import Event
+from fod_ros.core.events import Effect, Event
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"FODJ", "big")
-_MOST_WAITING = 10_000
+_MOST_WAITING = 100_000
+_RETRY_SECONDS = 1.0
+_RESERVE_BYTES = 32 * 2**20
+_PRUNED_AT_ONCE = 500
+# Each takes the file from the version that is its index to the next.
+_MIGRATIONS = (
+    "CREATE TABLE events (written INTEGER, stamp INTEGER, name TEXT, words TEXT, data TEXT);",
+    """ALTER TABLE events ADD COLUMN kept INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE photos (event INTEGER, name TEXT, jpeg BLOB);
+    CREATE INDEX photos_by_event ON photos (event);
+    CREATE TABLE about (cell TEXT);""",
+)
 
 
 @dataclass(frozen=True)
 class Entry:
     """`stamp` is the cell's clock, which may be simulated; `written` is Unix time in nanoseconds."""
 
+    number: int
     written: int
     stamp: int
     name: str
@@ -31,66 +45,157 @@ class Entry:
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
+    """While it is open, a file beside it holds disk space in reserve. When the disk fills, records get that."""
+
+    def __init__(self, path: Path, cell: str, max_mb: float = 2000) -> None:
+        self._most_bytes, self._reserve = max_mb * 2**20, path.with_name(f"{path.name}-reserve")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path, check_same_thread=False)
-            if self._database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-                _check_format(self._database, path)
-            self._database.executescript(f"""
-                PRAGMA application_id = {_APPLICATION_ID};
-                PRAGMA user_version = {FORMAT_VERSION};
-                PRAGMA journal_mode = WAL;
-                PRAGMA synchronous = FULL;
-                CREATE TABLE IF NOT EXISTS events (written INTEGER, stamp INTEGER, name TEXT, words TEXT, data TEXT);
-            """)
+            self._database = _opened(path, cell)
         except (OSError, sqlite3.Error) as error:
             raise InputError(
                 f"Cannot open the journal {path}: {error}. Set journal.folder to a writable one."
             ) from None
+        self._has_room = self._set_room_aside()
         self._unqueued = self._unwritten = 0
-        self._waiting: Queue[tuple[int, Event] | None] = Queue(_MOST_WAITING)
+        self._waiting: deque[tuple[int, Event]] = deque()
+        self._written: deque[Event] = deque(maxlen=_MOST_WAITING)
+        self._stuck: list[tuple[int, Event]] = []
+        self._wake, self._closing = Signal(), False
         self._writer = Thread(target=self._write, daemon=True)
         self._writer.start()
 
     @property
     def lost(self) -> int:
-        """Events that a full or failing disk kept out."""
-        return self._unqueued + self._unwritten
+        """Events that a full or failing disk has kept out. Records among them are still being tried."""
+        return self._unqueued + self._unwritten + len(self._stuck)
 
-    def record(self, event: Event) -> None:
-        try:
-            self._waiting.put_nowait((time.time_ns(), event))
-        except Full:
+    def record(self, event: Event, written: int | None = None) -> None:
+        if len(self._waiting) >= _MOST_WAITING and event.effect is not Effect.RECORD:
             self._unqueued += 1
+            return
+        self._waiting.append((written or time.time_ns(), event))
+        self._wake.set()
+
+    def newly_written(self) -> Iterator[Event]:
+        """The events that have reached the disk since this was last asked, or that were given up."""
+        while self._written:
+            yield self._written.popleft()
 
     def close(self) -> None:
-        self._waiting.put(None)
+        self._closing = True
+        self._wake.set()
         self._writer.join()
+        self._reserve.unlink(missing_ok=True)
         self._database.close()
 
     def _write(self) -> None:
-        for written, event in iter(self._waiting.get, None):
-            row = (written, event.stamp, event.name, event.words, json.dumps(dict(event.data)))
-            try:
-                with self._database:
-                    self._database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", row)
-            except sqlite3.Error:
-                self._unwritten += 1
+        is_last = False
+        while not is_last:
+            self._wake.wait(_RETRY_SECONDS if self._stuck else None)
+            self._wake.clear()
+            is_last = self._closing
+            batch = self._stuck + [self._waiting.popleft() for _ in range(len(self._waiting))]
+            self._has_room = self._has_room or self._set_room_aside()
+            if self._has_room and self._store(batch):
+                self._stuck = []
+                continue
+            self._has_room = False
+            with suppress(OSError):
+                self._reserve.unlink()
+            records = [each for each in batch if each[1].effect is Effect.RECORD]
+            self._written.extend(event for _, event in batch if event.effect is not Effect.RECORD)
+            self._unwritten += len(batch) - len(records)
+            self._stuck = [] if self._store(records) else records
+
+    def _store(self, batch: list[tuple[int, Event]]) -> bool:
+        database = self._database
+        try:
+            with database:
+                for written, event in batch:
+                    row = (written, event.stamp, event.name, event.words, json.dumps(dict(event.data)))
+                    insert = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)"
+                    number = database.execute(insert, (*row, event.effect is Effect.RECORD)).lastrowid
+                    photos = [(number, name, jpeg) for name, jpeg in event.photos.items()]
+                    database.executemany("INSERT INTO photos VALUES (?, ?, ?)", photos)
+                self._prune()
+        except sqlite3.Error:
+            return False
+        self._written.extend(event for _, event in batch)
+        return True
+
+    def _prune(self) -> None:
+        pages = "pragma_page_count, pragma_freelist_count, pragma_page_size"
+        used = f"SELECT (page_count - freelist_count) * page_size FROM {pages}"
+        oldest = f"(SELECT rowid FROM events WHERE NOT kept ORDER BY rowid LIMIT {_PRUNED_AT_ONCE})"
+        while self._database.execute(used).fetchone()[0] > self._most_bytes:
+            self._database.execute(f"DELETE FROM photos WHERE event IN {oldest}")
+            if not self._database.execute(f"DELETE FROM events WHERE rowid IN {oldest}").rowcount:
+                return
+
+    def _set_room_aside(self) -> bool:
+        try:
+            with self._reserve.open("wb") as file:
+                os.posix_fallocate(file.fileno(), 0, _RESERVE_BYTES)
+        except OSError:
+            with suppress(OSError):
+                self._reserve.unlink()
+            return False
+        return True
 
 
-def read_journal(path: Path) -> Iterator[Entry]:
+def _opened(path: Path, cell: str) -> sqlite3.Connection:
+    database, version = sqlite3.connect(path, check_same_thread=False), 0
+    if database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+        version = _version(database, path)
+        if (owner := _cell(database, version)) != cell:
+            raise InputError(f"{path} is the journal of a {owner}, not of a {cell}. Check the path.")
+    database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+    if version < FORMAT_VERSION:
+        marks = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+        with database:
+            database.executescript(f"BEGIN; {marks} {' '.join(_MIGRATIONS[version:])}")
+            database.execute("INSERT INTO about VALUES (?)", (cell,))
+    return database
+
+
+def read_journal(path: Path, names: Collection[str] = ()) -> Iterator[Entry]:
+    """In order. Given `names`, only those events."""
+    only = f"WHERE name IN ({', '.join('?' * len(names))})" if names else ""
+    with _reading(path) as (database, _):
+        query = f"SELECT rowid, written, stamp, name, words, data FROM events {only} ORDER BY rowid"
+        for number, written, stamp, name, words, data in database.execute(query, tuple(names)):
+            yield Entry(number, written, stamp, name, words, json.loads(data))
+
+
+def read_photos(path: Path, number: int) -> dict[str, bytes]:
+    """The JPEG files of the entry with that number."""
+    with _reading(path) as (database, version):
+        return dict(database.execute("SELECT name, jpeg FROM photos WHERE event = ?", (number,))) if version > 1 else {}
+
+
+def cell_of(path: Path) -> str:
+    with _reading(path) as (database, version):
+        return _cell(database, version)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[tuple[sqlite3.Connection, int]]:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
-            _check_format(database, path)
-            for written, stamp, name, words, data in database.execute("SELECT * FROM events ORDER BY rowid"):
-                yield Entry(written, stamp, name, words, json.loads(data))
+            yield database, _version(database, path)
     except sqlite3.Error as error:
         raise InputError(f"Cannot read the journal {path}: {error}. Check the path.") from None
 
 
-def _check_format(database: sqlite3.Connection, path: Path) -> None:
+def _cell(database: sqlite3.Connection, version: int) -> str:
+    # Version 1 had only the one cell.
+    return str(database.execute("SELECT cell FROM about").fetchone()[0]) if version > 1 else "cotton_picker"
+
+
+def _version(database: sqlite3.Connection, path: Path) -> int:
     if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
         raise InputError(f"{path} is a database, but not a fod_ros journal. Check the path.")
-    if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+    if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
         raise InputError(f"{path} was written by a newer fod_ros. Upgrade to open it.")
+    return int(version)

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -19,8 +20,10 @@ _OPENED = "_FOD_OPENED_TO_SUBNET"
 
 
 def _run(name: str) -> None:
-    if name not in _NODES:
-        raise InputError(f"There is no node '{name}'. {choices(name, _NODES)}")
+    here = Path(__file__).parent
+    known = {*_NODES, *(path.stem for path in here.glob("*/[!_]*.py"))}
+    if name not in known:
+        raise InputError(f"There is no node '{name}'. {choices(name, known)}")
     parent = os.getppid()
     inherited, subnet = dict(os.environ), os.environ.pop(_OPENED, None) is not None
     set_discovery(subnet)
@@ -41,7 +44,12 @@ def _run(name: str) -> None:
         rclpy.shutdown()
         os.execve(sys.executable, sys.orig_argv, {**inherited, _OPENED: "1"})
 
-    node = getattr(import_module(f"fod_ros.nodes.{name}"), f"{name.title()}Node")(name, namespace, options, config)
+    # A cell's own node may also stand in for a shared one of that name.
+    is_own = (here / options.cell / f"{name}.py").is_file()
+    if not is_own and name not in _NODES:
+        raise InputError(f"The cell {options.cell} has no {name} node. Check the parameter 'cell'.")
+    module = import_module(f"fod_ros.nodes.{options.cell}.{name}" if is_own else f"fod_ros.nodes.{name}")
+    node = getattr(module, f"{name.title()}Node")(name, namespace, options, config)
     stopping: list[int] = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda received, _: stopping.append(received))

@@ -11,6 +11,8 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from fod_ros.core.errors import InputError, require_new
@@ -42,6 +44,8 @@ class Graph:
     seed: int = 0
     record: str = ""
     realsense: bool = False
+    world: str = "mujoco"
+    window: bool = False
 
     def commands(self, python: str = sys.executable) -> dict[str, list[str]]:
         """The command line of each node, by its name."""
@@ -59,6 +63,7 @@ class Graph:
             "use_sim_time": simulated or self.use_sim_time,
             "seed": self.seed,
             "exit_with_parent": True,
+            **({"world": self.world, "window": self.window} if simulated else {}),
             **({"set": list(self.assignments)} if self.assignments else {}),
             **({"record": str(bag)} if self.record else {}),
         }
@@ -66,6 +71,7 @@ class Graph:
         for name, value in parameters.items():
             arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
         nodes = ["detector"] if self.cell == DETECTOR_ONLY else ["detector", "localiser", "controller"]
+        nodes += own_nodes(self.cell, simulated)
         nodes += ["simulator"] * simulated + ["realsense"] * self.realsense + ["recorder"] * bool(self.record)
         return {node: [python, "-m", "fod_ros.nodes", node, *arguments] for node in nodes}
 
@@ -92,6 +98,14 @@ class Graph:
     @property
     def _full_namespace(self) -> str:
         return "/" + "/".join(filter(None, ("sim" if self._simulated else "", self.namespace.strip("/"))))
+
+
+def own_nodes(cell: str, simulated: bool) -> tuple[str, ...]:
+    """The nodes that a cell adds to the shared ones. They are modules in a package named after it, beside this file."""
+    if cell == DETECTOR_ONLY or not cell.isidentifier() or not find_spec(f"fod_ros.nodes.{cell}"):
+        return ()
+    package = import_module(f"fod_ros.nodes.{cell}")
+    return tuple(package.IN_SIMULATION if simulated else package.ON_A_MACHINE)
 
 
 def simulated_remappings(namespace: str) -> list[str]:

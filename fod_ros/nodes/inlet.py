@@ -59,9 +59,8 @@ class Inlet:
     def status(self) -> DiagnosticStatus:
         """Figures since the last call, with totals of what was lost."""
         now = time.monotonic()
-        silent = now - self._heard_at > _SILENCE_SECONDS and (
-            self._periodic or not (self._received or self.may_be_silent)
-        )
+        expected = (self._periodic or not self._received) and not self.may_be_silent
+        silent = expected and now - self._heard_at > _SILENCE_SECONDS
         problem, self._problem = self._silence() if silent else self._problem, ""
         arrived, skipped = self._received - self._reported_count, self._skipped - self._reported_skipped
         if not problem and skipped > max(5, arrived / 4) and self._kind.__name__ == "Image":
@@ -89,7 +88,9 @@ class Inlet:
 
     def _receive(self, message: Any) -> None:
         self._received, self._heard_at = self._received + 1, time.monotonic()
-        stamp = time_of(message.header.stamp)
+        stamp = (
+            time_of(message.header.stamp) if hasattr(message, "header") else self._node.get_clock().now().nanoseconds
+        )
         if self._stamp and 0 < (gap := stamp - self._stamp) < 60 * SECOND:
             self._skipped += max(0, round(gap / (self._period or gap)) - 1)
             self._gaps.append(gap)

@@ -23,6 +23,8 @@ _ARGUMENTS = {
 _CELL_ARGUMENTS = {
     "sim": ("true", "Simulate the machine, or drive a real one."),
     "seed": ("0", "The simulated scene."),
+    "world": ("mujoco", "The simulator: mujoco or gazebo."),
+    "window": ("false", "Show Gazebo's window."),
     "rviz": ("false", "Also start RViz."),
 }
 
@@ -41,9 +43,8 @@ def _processes(context: LaunchContext, cell: str) -> list[ExecuteProcess]:
 
     given = context.launch_configurations
     texts, seed = {name: given[name] for name in ("config", "namespace", "record")}, int(given.get("seed", 0))
-    graph = Graph(
-        cell, sim=flag("sim"), use_sim_time=flag("use_sim_time"), realsense=flag("realsense"), seed=seed, **texts
-    )
+    flags = {name: flag(name) for name in ("sim", "use_sim_time", "realsense", "window")}
+    graph = Graph(cell, seed=seed, world=given.get("world", "mujoco"), **texts, **flags)  # type: ignore[arg-type]
     environment = os.environ.get("VIRTUAL_ENV")
     commands = graph.commands(str(Path(environment, "bin", "python")) if environment else sys.executable)
     if flag("rviz"):

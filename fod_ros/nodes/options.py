@@ -21,6 +21,8 @@ class NodeOptions(Settings):
     set: tuple[str, ...] = Field((), description="key=value changes to it.")
     simulated: bool = Field(False, description="Part of a simulation: confined to /sim, and armed at start.")
     seed: int = Field(0, ge=0, description="The simulated scene.")
+    world: str = Field("mujoco", pattern="^(mujoco|gazebo)$", description="The simulator: mujoco or gazebo.")
+    window: bool = Field(False, description="Show Gazebo's window.")
     record: str = Field("", description="The new folder into which the recorder node writes a bag.")
     autostart: bool = Field(True, description="Configure and activate without a lifecycle manager.")
     exit_with_parent: bool = Field(False, description="Stop if the process that started the node dies.")
@@ -44,4 +46,6 @@ class NodeOptions(Settings):
             import_module(module)
 
     def configuration(self) -> DetectorOnlyConfig | CellConfig:
-        return configure(None if self.cell == DETECTOR_ONLY else self.cell, self.config, self.set)
+        if self.cell == DETECTOR_ONLY:
+            return configure(None, self.config, self.set)
+        return find_cell(self.cell).configure(self.config, self.set, self.world if self.simulated else "mujoco")

@@ -38,6 +38,7 @@ class RealsenseNode(CellNode):
     def _publish(self) -> None:
         if self.active and (taken := self._device.read(_WAIT_SECONDS)):
             frame, camera = taken
+            assert frame.depth is not None
             self._info.publish(outgoing.camera_info(camera, frame.stamp, self._frame_id))
             self._colour.publish(outgoing.image(frame.colour, frame.stamp, self._frame_id))
             self._depth.publish(outgoing.image(frame.depth, frame.stamp, self._frame_id))

@@ -6,7 +6,8 @@ from pathlib import Path
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import DurabilityPolicy
 
-from fod_ros.core.config import CellConfig, DetectorOnlyConfig, TopicsConfig
+from fod_ros.cells import find_cell
+from fod_ros.core.config import CellConfig, DetectorOnlyConfig
 from fod_ros.core.errors import InputError
 from fod_ros.nodes.base import CellNode
 from fod_ros.nodes.inlet import diagnostic, suited_quality
@@ -17,7 +18,6 @@ from fod_ros.replay.types import TYPES
 from fod_ros.replay.writing import BagWriter
 from fod_ros.wire import cell_messages
 
-_COMMANDS = ("joint_trajectory", "velocity", "outputs")
 _RESULTS = (cell_messages.TARGETS, cell_messages.STEPS, cell_messages.TRUE_DETECTIONS, cell_messages.TRUE_TARGETS)
 _QUEUED = 200
 
@@ -28,14 +28,19 @@ class RecorderNode(CellNode):
             raise InputError("The recorder node needs the parameter 'record': a new folder for the bag.")
         super().__init__(name, namespace, options, config)
         self._bag, self._failure, self._count = BagWriter(Path(options.record), namespace), "", 0
-        keys, others = ["image", "camera_info"], [cell_messages.DETECTIONS]
+        keys, others, commands = ["image", "camera_info"], [cell_messages.DETECTIONS], []
         if isinstance(config, CellConfig):
-            unused = ("depth", "depth_info") if config.camera.ranging == "stereo" else ("right_image", "right_info")
-            keys = [key for key in TopicsConfig.model_fields if key not in unused]
+            wiring = find_cell(options.cell).wiring(config, ())
+            commands = [channel.topic for channel in wiring.commands]
+            keys = [
+                *config.camera.streams,
+                *(channel.topic for channel in (wiring.tracks, *wiring.feedback)),
+                *commands,
+            ]
             others += [*_RESULTS, "/tf", "/tf_static", "robot_description"]
         self._setup: Setup | None = Setup.of(options.cell, config, options.simulated)
         self._stored_as = {topic: self.resolve_topic_name(topic) for topic in (*map(self.topics.named, keys), *others)}
-        for key in set(keys) & set(() if options.simulated else _COMMANDS):
+        for key in () if options.simulated else commands:
             # Under their own names, playing the bag would move the machine.
             self._stored_as[self.topics.named(key)] = f"recorded/{key}"
         self.create_timer(0.1, self._subscribe, clock=self.steady_clock)

@@ -1,31 +1,30 @@
-"""The simulator node: it stands in for the camera, the arm, the platform and the I/O, and owns the clock."""
+"""The simulator node: it stands in for the camera and the machine, and owns the clock."""
 
+import json
 import time
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import Twist, TwistStamped
-from nav_msgs.msg import Odometry as OdometryMessage
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, JointState
-from trajectory_msgs.msg import JointTrajectory
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import String
 
 from fod_ros import msg
 from fod_ros.cells import find_cell
 from fod_ros.core.config import CellConfig
 from fod_ros.core.errors import InputError
+from fod_ros.core.events import Event
 from fod_ros.core.types import SECOND, Frame
 from fod_ros.nodes.base import CellNode
 from fod_ros.nodes.inlet import diagnostic
-from fod_ros.nodes.messages import outgoing
+from fod_ros.nodes.messages import message_class, outgoing
 from fod_ros.nodes.options import NodeOptions
-from fod_ros.sim.actuators import Waypoints
-from fod_ros.sim.mujoco_world import MujocoWorld
-from fod_ros.sim.rig import FEEDBACK_PERIOD, STEP, Rig
+from fod_ros.sim.rig import FEEDBACK_PERIOD, STEP
 from fod_ros.wire import incoming
-from fod_ros.wire.cell_messages import DETECTIONS, STEPS, TARGETS, TRUE_DETECTIONS, TRUE_TARGETS, CellMessages
+from fod_ros.wire.cell_messages import DETECTIONS, EVENTS, STEPS, TARGETS, TRUE_DETECTIONS, TRUE_TARGETS, CellMessages
+from fod_ros.wire.channels import OUTPUTS, Channel, Wiring
 from tf2_msgs.msg import TFMessage
 
 _PATIENCE_SECONDS = 2.0
@@ -39,34 +38,33 @@ class SimulatorNode(CellNode):
     def __init__(self, name: str, namespace: str, options: NodeOptions, config: CellConfig) -> None:
         if not options.simulated:
             raise InputError("The simulator node needs the parameter simulated:=true, and a namespace under /sim.")
-        scenario = find_cell(options.cell).scenario(config, options.seed)
-        self._rig = Rig(scenario, MujocoWorld(scenario.scene), options.seed)
+        cell = find_cell(options.cell)
+        self._rig = cell.rig(config, options.seed, options.world, window=options.window)
+        if self._rig.scenario.config.perception != "camera":
+            raise InputError("The nodes need pictures. Set sim.perception to camera, or use fod sim.")
         super().__init__(name, namespace, options, config)
-        self._config, topics = config, self.topics
+        topics, wiring = self.topics, self._wiring(cell.wiring(config, self._rig.scenario.joint_names))
         self._answers: dict[str, int] = {}
         self._last_frame = 0
         self._due = time.monotonic()
         self._time = self.outlet(Clock, "/clock", 1)
-        self._messages = CellMessages(outgoing, config, scenario.joint_names)
+        self._messages = CellMessages(outgoing, config, wiring)
         kinds = {
-            topics.camera_info: CameraInfo,
-            topics.joint_states: JointState,
-            topics.odometry: OdometryMessage,
-            topics.inputs: msg.DigitalIO,
+            **{topics.named(channel.topic): message_class(channel.kind) for channel in wiring.feedback},
             "tf": TFMessage,
             **({TRUE_DETECTIONS: msg.Detections, TRUE_TARGETS: msg.Targets} if options.record else {}),
         }
         self._outlets = {topic: self.outlet(kind, topic, 20) for topic, kind in kinds.items()}
-        self._outlets |= {topic: self.outlet(Image, topic, 2) for topic in (topics.image, topics.depth)}
+        for key in set(config.camera.streams) - {"depth_info"}:
+            kind, depth = (CameraInfo, 20) if key.endswith("info") else (Image, 2)
+            self._outlets[topics.named(key)] = self.outlet(kind, topics.named(key), depth)
         self._awaits_recorder = bool(options.record)
         if options.record:
             self._rig.on_truth = lambda truth: self._publish(self._messages.of_truth(truth))
-        self.create_subscription(JointTrajectory, topics.joint_trajectory, self._on_trajectory, 5)
-        self.create_subscription(
-            TwistStamped if config.ros.stamped_velocity else Twist, topics.velocity, self._on_velocity, 5
-        )
-        self.create_subscription(msg.DigitalIO, topics.outputs, self._on_outputs, 5)
-        self.create_subscription(msg.Targets, TARGETS, self._on_targets, 5)
+        for channel in (wiring.tracks, *wiring.commands):
+            hear = partial(self._on_tracks if channel is wiring.tracks else self._on_command, channel)
+            self.create_subscription(message_class(channel.kind), topics.named(channel.topic), hear, 20)
+        self.create_subscription(String, EVENTS, self._on_event, 100)
         self._timer = self.create_timer(FEEDBACK_PERIOD / SECOND / 4, self._advance, clock=self.steady_clock)
 
     def statuses(self) -> list[DiagnosticStatus]:
@@ -78,35 +76,27 @@ class SimulatorNode(CellNode):
 
     def close(self) -> None:
         self.get_logger().info(", ".join(f"{pair.key} {pair.value:.6}" for pair in self.statuses()[0].values))
-        self._rig.world.close()
+        self._rig.close()
 
-    def _on_trajectory(self, message: JointTrajectory) -> None:
-        names = self._rig.scenario.joint_names
-        shapes = {
-            len(values) for each in message.points for values in (each.positions, each.velocities, each.accelerations)
-        }
-        times = np.array([incoming.time_of(each.time_from_start) for each in message.points], np.int64)
-        if list(message.joint_names) != names or shapes != {len(names)} or (np.diff(times) <= 0).any():
-            self.get_logger().warning(
-                f"Ignored a trajectory: it needs rising times, and three values for each of {names}."
-            )
-            return
-        columns = (
-            np.array([getattr(each, key) for each in message.points])
-            for key in ("positions", "velocities", "accelerations")
-        )
-        self._rig.command_arm(Waypoints((incoming.time_of(message.header.stamp) or self._rig.now) + times, *columns))
+    def _wiring(self, whole: Wiring) -> Wiring:
+        """The channels that end here. A cell whose driver node runs in simulation too leaves that node's out."""
+        return whole
 
-    def _on_velocity(self, message: Any) -> None:
-        self._rig.command_speed(getattr(message, "twist", message).linear.x)
+    def _on_command(self, channel: Channel, message: Any) -> None:
+        if channel is OUTPUTS:
+            self._answers["controller"] = incoming.time_of(message.header.stamp)
+        try:
+            self._rig.command(channel.name, channel.read(message))
+        except InputError as problem:
+            self.get_logger().warning(f"Ignored a command. {problem}")
 
-    def _on_outputs(self, message: msg.DigitalIO) -> None:
-        self._answers["controller"] = incoming.time_of(message.header.stamp)
-        self._rig.command_outputs(dict(zip(message.names, message.values, strict=False)))
-
-    def _on_targets(self, message: msg.Targets) -> None:
+    def _on_tracks(self, channel: Channel, message: Any) -> None:
         self._answers["localiser"] = incoming.time_of(message.header.stamp)
-        self._rig.scenario.tracked(incoming.tracks(message, self._config.frames))
+        self._rig.scenario.tracked(channel.read(message))
+
+    def _on_event(self, message: String) -> None:
+        said = json.loads(message.data)
+        self._rig.scenario.noted(Event(said["name"], said["stamp"], data=said["data"]))
 
     def _advance(self) -> None:
         if self._awaits_recorder and not self._is_recorded():
@@ -122,7 +112,7 @@ class SimulatorNode(CellNode):
         for _ in range(FEEDBACK_PERIOD // STEP):
             for reading in self._rig.advance():
                 self._last_frame = reading.stamp if isinstance(reading, Frame) else self._last_frame
-                self._publish(self._messages.of_reading(reading, self._rig.scenario.scene.camera))
+                self._publish(self._messages.of_reading(reading, self._rig.scenario.scene.cameras))
         self._time.publish(Clock(clock=outgoing.time(self._rig.now)))
 
     def _publish(self, messages: Iterable[tuple[str, Any]]) -> None:

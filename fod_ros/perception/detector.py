@@ -10,6 +10,7 @@ import numpy as np
 from fod_ros.core.errors import InputError
 from fod_ros.core.types import Array, Detections
 from fod_ros.perception.foliage import green_shares
+from fod_ros.perception.letterbox import letterbox
 from fod_ros.perception.model_file import Precision, choose_file
 from fod_ros.perception.runtimes import open_runtime
 from fod_ros.perception.suppression import MAX_OBJECTS
@@ -22,7 +23,8 @@ class Detector:
 
     `confidence` defaults to the one stored in the model. `precision` defaults to int8 on a CPU and float on a
     GPU, where the model has that twin. A `device` that cannot be used is an error, never a fall-back. A box whose
-    middle is greener than `max_green_share` is dropped.
+    middle is greener than `max_green_share` is dropped. Given a `region` (left, top, right, bottom, as shares of the
+    image), only that is searched, and it is not shrunk.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class Detector:
         precision: Precision | None = None,
         runtime: str | None = None,
         max_green_share: float = 1.0,
+        region: Sequence[float] | None = None,
     ) -> None:
         if confidence is not None and not 0 < confidence <= 1:
             raise InputError(f"The confidence must be above 0 and at most 1, not {confidence}.")
@@ -42,6 +45,11 @@ class Detector:
         self.path, self.info, self._format = choose_file(model, precision or ("int8" if device == "cpu" else "float"))
         if precision and self.info.precision != precision:
             raise InputError(f"{self.path} has no {precision} twin beside it. Copy both files that fod export wrote.")
+        if region and not (0 <= region[0] < region[2] <= 1 and 0 <= region[1] < region[3] <= 1):
+            raise InputError(f"A region is left, top, right and bottom, as shares from 0 to 1, not {list(region)}.")
+        if region and self.info.architecture == "ultralytics":
+            raise InputError(f"{self.path} has a fixed input size, so it cannot search a region. Set that to null.")
+        self._region = region
         self.confidence = confidence or self.info.confidence
         self.device = device
         self._max_green_share = max_green_share
@@ -59,7 +67,7 @@ class Detector:
 
     def prepare(self, width: int, height: int) -> None:
         """Compiles for frames of this size now, so that the first of them is not late."""
-        batch = self._format.prepare(np.zeros((height, width, 3), np.uint8))[0]
+        batch = self._prepared(np.zeros((height, width, 3), np.uint8))[0]
         with self._busy:
             self._runtime.prepare(batch)
 
@@ -72,7 +80,7 @@ class Detector:
     ) -> list[Detections]:
         """The boxes for each least confidence and most boxes, from one run of the network."""
         bgr = _as_bgr(bgr)
-        batch, origin, back = self._format.prepare(bgr)
+        batch, origin, back = self._prepared(bgr)
         with self._busy:
             output = self._runtime.run(batch)[0]
             levels = [self._format.boxes(output, *cut) for cut in cuts]
@@ -84,6 +92,14 @@ class Detector:
                 kept[kept] = green_shares(bgr, boxes[kept]) <= self._max_green_share
             results.append(Detections(boxes[kept], found.scores[kept], found.class_ids[kept], stamp, frame_id))
         return results
+
+    def _prepared(self, bgr: Array) -> tuple[Array, Array, Array]:
+        if not self._region:
+            return self._format.prepare(bgr)
+        corners = np.multiply(self._region, bgr.shape[1::-1] * 2)
+        (left, top), (right, bottom) = np.floor(corners[:2]).astype(int), np.ceil(corners[2:]).astype(int)
+        part, back = letterbox(bgr[top:bottom, left:right], max(right - left, bottom - top))
+        return part[None], -np.array((left, top) * 2, np.float32), back
 
 
 def _as_bgr(image: Array) -> Array:

@@ -1,9 +1,12 @@
 """From one image's boxes and their ranges to tracks in the fixed frame."""
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 
 from fod_ros.core.config import CellConfig
 from fod_ros.core.errors import InputError
+from fod_ros.core.machine import Odometry, Reading
 from fod_ros.core.transforms import TransformHistory, apply, invert
 from fod_ros.core.types import SECOND, Array, Detections, Tracks
 from fod_ros.perception.tracker import Sightings, Tracker
@@ -14,17 +17,31 @@ _PROBES = np.array([(0, 0, 0), (-0.3, 0, 0), (0.3, 0, 0), (0, -0.3, 0), (0, 0.3,
 _JUMP_METRES = 0.03
 _JUMP_RADIANS = 0.08
 _LOOSE_BOX = 0.9
+# A camera that has moved this far, in m, cannot give the very same pixels, unless its picture is plain.
+_MOVED = 0.005
+_PLAIN_SHADES = 16
 
 
-class Localiser:
+class Localiser(ABC):
+    """What every cell's localiser does: it knows where the camera was, and refuses frames that cannot be true."""
+
+    # The sources of the readings that `hear` is given.
+    hears: tuple[str, ...] = (Odometry.source,)
+
     def __init__(self, config: CellConfig) -> None:
         self._config = config
-        self._tracker = Tracker(config.tracker, config.frames.fixed)
-        self._previous: tuple[int, Array] | None = None
-        self._rate: Array | None = None
+        self._last: tuple[int, Array, Array] | None = None
         self.transforms = TransformHistory()
         if config.camera.mount:
             self.transforms.add(config.camera.link or config.frames.base, config.camera.frame, config.camera.mount.pose)
+
+    def hear(self, reading: Reading) -> None:
+        if isinstance(reading, Odometry):
+            self.transforms.add(self._config.frames.fixed, self._config.frames.base, reading.pose, reading.stamp)
+
+    def wants(self, stamp: int) -> bool:
+        """Whether the frame captured then is worth detecting in. The lockstep loop asks, once for each."""
+        return True
 
     def pose_at(self, found: Detections) -> Array:
         """The camera's, in the fixed frame."""
@@ -38,7 +55,35 @@ class Localiser:
 
     def update(self, found: Detections, view: View) -> Tracks:
         """Raises InputError, and changes nothing, for a frame that cannot be used."""
-        pose = self.pose_at(found)
+        pose, pixels = self.pose_at(found), view.image[::13, ::13].copy()
+        place = pose[:3, 3]
+        if self._last:
+            stamp, last_place, last_pixels = self._last
+            if -SECOND < found.stamp - stamp <= 0:
+                raise InputError("An image repeats an earlier one's stamp or precedes it. Check the camera's clock.")
+            if np.array_equal(pixels, last_pixels) and len(np.unique(pixels)) > _PLAIN_SHADES:
+                if np.linalg.norm(place - last_place) > _MOVED:
+                    raise InputError("The picture stays the same as the scene moves. Restart the camera's driver.")
+                place = last_place
+        tracks = self.track(found, view, pose)
+        self._last = found.stamp, place, pixels
+        return tracks
+
+    @abstractmethod
+    def track(self, found: Detections, view: View, pose: Array) -> Tracks:
+        """`pose` is the camera's, in the fixed frame. May raise InputError, as `update` does."""
+
+
+class PointLocaliser(Localiser):
+    """For compact objects that stand still."""
+
+    def __init__(self, config: CellConfig) -> None:
+        super().__init__(config)
+        self._tracker = Tracker(config.tracker, config.frames.fixed)
+        self._previous: tuple[int, Array] | None = None
+        self._rate: Array | None = None
+
+    def track(self, found: Detections, view: View, pose: Array) -> Tracks:
         points = view.locate(found.boxes)
         self._follow(found.stamp, pose)
         ranges = np.linalg.norm(points.xyz, axis=1)
@@ -59,8 +104,6 @@ class Localiser:
     def _follow(self, stamp: int, pose: Array) -> None:
         if self._previous:
             elapsed = (stamp - self._previous[0]) / SECOND
-            if -1 < elapsed <= 0:
-                raise InputError("An image repeats an earlier one's stamp or precedes it. Check the camera's clock.")
             change = (pose - self._previous[1])[:3]
             if self._rate is not None:
                 *turned, moved = np.linalg.norm(change - self._rate * elapsed, axis=0)

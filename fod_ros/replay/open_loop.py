@@ -11,7 +11,6 @@ from fod_ros.core.config import CellConfig
 from fod_ros.core.types import Detections, Tracks
 from fod_ros.perception.model_file import ModelInfo
 from fod_ros.replay.stepping import Clocked, Emit, Retraced
-from fod_ros.replay.streams import FEEDBACK
 from fod_ros.wire import incoming
 from fod_ros.wire.cell_messages import STEPS, TARGETS, TRUE_TARGETS
 from fod_ros.wire.localising import Localising
@@ -34,17 +33,22 @@ class OpenLoop:
         on_tracks: Callable[[Tracks], None],
         on_step: Emit,
     ) -> None:
-        self._config, self._on_tracks = config, on_tracks
-        topics = config.ros.topics.model_copy(update=streams)
-        self._stage = Localising(config, topics, self._tracked, lambda why: problems.update([why]), _SLACK)
+        self._on_tracks = on_tracks
         # Nothing can move, so nothing bars arming.
         guard, machine = cell.guarded(config, model, simulated=True)
-        self.joint_names, self.transforms = machine.joint_names, self._stage.localiser.transforms
+        self.wiring, localiser = cell.wiring(config, machine.joint_names), cell.localiser(config, model.classes)
+        self._feedback = {channel.topic: channel for channel in self.wiring.feedback}
+        topics, self.transforms = config.ros.topics.model_copy(update=streams), localiser.transforms
+        self._stage = Localising(
+            config, topics, localiser, self.wiring.feedback, self._tracked, lambda why: problems.update([why]), _SLACK
+        )
         self.notes: list[str] = []
         self._stepper: Retraced | Clocked | None = None
         self._held: deque[tuple[Detections, tuple[int, int]]] | None = None
         self._used: deque[int] = deque(maxlen=_FRAMES_HELD)
-        if lacking := [key for key in FEEDBACK if key not in streams]:
+        if lacking := [
+            key for key, each in self._feedback.items() if each.name in machine.needs and key not in streams
+        ]:
             self.notes.append(f"The controller was not run: the bag has no {' and no '.join(lacking)}.")
         elif STEPS in streams and TARGETS in streams:
             self._stepper, self._held = Retraced(guard, on_step), deque(maxlen=_FRAMES_HELD)
@@ -76,12 +80,8 @@ class OpenLoop:
             self._release()
         elif key == STEPS and isinstance(self._stepper, Retraced):
             self._stepper.add_step(incoming.step(message))
-        elif self._stepper and key == "odometry":
-            self._stepper.hear(incoming.odometry(message, self._config.frames))
-        elif self._stepper and key == "inputs":
-            self._stepper.hear(incoming.digital(message))
-        elif self._stepper and key == "joint_states" and (joints := incoming.joints(message, self.joint_names)):
-            self._stepper.hear(joints)
+        elif self._stepper and key in self._feedback and (reading := self._feedback[key].read(message)) is not None:
+            self._stepper.hear(reading)
 
     def finish(self) -> None:
         self._stage.finish()

@@ -1,13 +1,12 @@
 """What a replay can write beside its report: an annotated video, a bag of its results, and frames to label."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 
-from fod_ros.core.config import CellConfig
+from fod_ros.core.config import TopicsConfig
 from fod_ros.core.machine import Commands
 from fod_ros.core.transforms import TransformHistory, TransformUnknown
 from fod_ros.core.types import Array, Detections, Tracks
@@ -15,7 +14,8 @@ from fod_ros.perception.drawing import Film, draw_boxes
 from fod_ros.replay.labels import FrameExport
 from fod_ros.replay.types import make, outgoing
 from fod_ros.replay.writing import BagWriter
-from fod_ros.wire.cell_messages import DETECTIONS, TARGETS, CellMessages
+from fod_ros.wire.cell_messages import DETECTIONS, TARGETS
+from fod_ros.wire.channels import Wiring
 from fod_ros.wire.markers import target_markers
 
 
@@ -61,7 +61,7 @@ class Outputs(ExitStack):
                 pose = transforms.lookup(tracks.frame_id, self._eye, tracks.stamp)
                 self._bag.write("tf", outgoing.tf(tracks.frame_id, self._eye, pose, tracks.stamp), time)
 
-    def commands(self, time: int, now: int, commands: Commands, config: CellConfig, joints: Sequence[str]) -> None:
+    def commands(self, time: int, now: int, commands: Commands, wiring: Wiring) -> None:
         if self._bag:
-            for topic, message in CellMessages(outgoing, config, joints).of_commands(commands, now):
-                self._bag.write(topic, message, time)
+            for topic, message in wiring.messages(outgoing, commands, now):
+                self._bag.write(TopicsConfig().named(topic), message, time)

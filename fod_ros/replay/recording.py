@@ -5,14 +5,15 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from fod_ros.cells import Cell
 from fod_ros.core.config import CellConfig, DetectorOnlyConfig, TopicsConfig
 from fod_ros.core.errors import InputError
-from fod_ros.core.machine import Commands, Step
-from fod_ros.core.types import Array, Detections, Tracks, Truth
+from fod_ros.core.machine import Commands, Reading, Step
+from fod_ros.core.types import Array, Detections, Truth
 from fod_ros.replay.types import make, outgoing
 from fod_ros.replay.writing import BagWriter
-from fod_ros.sim.rig import Reading, Rig
-from fod_ros.wire.cell_messages import CONFIGURATION, DETECTIONS, STEPS, TARGETS, CellMessages
+from fod_ros.sim.rig import Rig
+from fod_ros.wire.cell_messages import CONFIGURATION, DETECTIONS, STEPS, CellMessages
 
 FORMAT_VERSION = 1
 
@@ -50,10 +51,10 @@ class Setup(BaseModel):
 class SimulationRecording:
     """Writes the bag that the recorder node would, from a simulation that runs without ROS."""
 
-    def __init__(self, folder: Path, cell: str, config: CellConfig, rig: Rig) -> None:
+    def __init__(self, folder: Path, cell: Cell, config: CellConfig, rig: Rig) -> None:
         self._bag, self._rig = BagWriter(folder, "/sim"), rig
-        self._messages = CellMessages(outgoing, config, rig.scenario.joint_names)
-        Setup.of(cell, config, simulated=True).write_to(self._bag, rig.now)
+        self._messages = CellMessages(outgoing, config, cell.wiring(config, rig.scenario.joint_names))
+        Setup.of(cell.name, config, simulated=True).write_to(self._bag, rig.now)
         self._bag.write("robot_description", make("std_msgs/String", data=rig.scenario.scene.robot), rig.now, True)
         mount = outgoing.tf(config.frames.base, config.camera.frame, rig.scenario.scene.camera_pose, rig.now)
         self._bag.write("tf_static", mount, rig.now, latched=True)
@@ -62,13 +63,10 @@ class SimulationRecording:
         self._write(*self._messages.of_truth(truth))
 
     def reading(self, reading: Reading) -> None:
-        self._write(*self._messages.of_reading(reading, self._rig.scenario.scene.camera))
+        self._write(*self._messages.of_reading(reading, self._rig.scenario.scene.cameras))
 
     def boxes(self, found: Detections, classes: tuple[str, ...], image: Array) -> None:
         self._write((DETECTIONS, outgoing.detections(found, classes, image)))
-
-    def tracks(self, tracks: Tracks) -> None:
-        self._write((TARGETS, outgoing.targets(tracks)))
 
     def step(self, step: Step, commands: Commands) -> None:
         self._write((STEPS, outgoing.step(step)), *self._messages.of_commands(commands, self._rig.now))

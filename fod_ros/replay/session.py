@@ -38,7 +38,9 @@ _MOST_SCORED = 300
 class Replay:
     def __init__(self, bag: Bag, config: DetectorOnlyConfig, cell: Cell | None, labels: Path | None) -> None:
         self._bag, self._config = bag, config
-        parts = parts_of(config.camera.ranging) if isinstance(config, CellConfig) else ["image", TRUE_DETECTIONS]
+        parts = ["image", TRUE_DETECTIONS]
+        if cell and isinstance(config, CellConfig):
+            parts = parts_of(config.camera, cell.wiring(config, ()).feedback)
         self.streams = find_streams(bag, config.ros.topics, parts)
         self.detector = Detector(**config.detector.model_dump())
         self._labels = read_labels(labels, self.detector.classes) if labels else None
@@ -158,10 +160,10 @@ class Replay:
         self._outputs.tracks(self._time, tracks, self._cell.transforms)
 
     def _on_step(self, now: int, commands: Commands, events: list[Event]) -> None:
-        assert self._cell and isinstance(self._config, CellConfig)
+        assert self._cell
         self._steps += 1
         self.events += [(self._seconds, event) for event in events]
-        self._outputs.commands(self._time, now, commands, self._config, self._cell.joint_names)
+        self._outputs.commands(self._time, now, commands, self._cell.wiring)
 
     def _of_the_cell(self) -> Mapping[str, Any]:
         if not self._cell:

@@ -4,17 +4,17 @@ from collections import deque
 from collections.abc import Callable
 
 from fod_ros.core.events import Event
-from fod_ros.core.guard import SOURCES, Guard, State
-from fod_ros.core.machine import Commands, Inputs, Joints, Odometry, Step
+from fod_ros.core.guard import Guard, State
+from fod_ros.core.machine import Commands, Reading, Step
 from fod_ros.core.trajectory import KNOT
 from fod_ros.core.types import SECOND, Tracks
 
-Reading = Tracks | Joints | Odometry | Inputs
 Emit = Callable[[int, Commands, list[Event]], None]
 # A recorder stores a step and its readings in whichever order they reach it.
 _STEPS_WAITING = 250
 _STEPS_AT_THE_STOP = 25
 _READINGS_KEPT = 10_000
+_METHODS = ("step", "overran", "arm", "disarm", "reset")
 
 
 class Retraced:
@@ -28,7 +28,7 @@ class Retraced:
         self.differing = 0
 
     def hear(self, reading: Reading) -> None:
-        self._readings[SOURCES[type(reading)], reading.stamp] = reading
+        self._readings[reading.source, reading.stamp] = reading
         if len(self._readings) > _READINGS_KEPT:
             del self._readings[next(iter(self._readings))]
         self._advance(_STEPS_WAITING)
@@ -47,7 +47,7 @@ class Retraced:
         return [lack] * bool(self._lost)
 
     def _is_ready(self, step: Step) -> bool:
-        return all((name, stamp) in self._readings for name, stamp, _ in step.calls if name in SOURCES.values())
+        return all((name, stamp) in self._readings for name, stamp, _ in step.calls if name not in _METHODS)
 
     def _advance(self, may_wait: int) -> None:
         while self._steps and (len(self._steps) > may_wait or self._is_ready(self._steps[0])):

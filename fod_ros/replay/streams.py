@@ -1,19 +1,21 @@
 """Which of a bag's topics plays which part. The parts are named as the keys of ros.topics."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import takewhile
 from operator import eq
 from typing import Any
 
-from fod_ros.core.config import TopicsConfig, calibration_beside
+from fod_ros.core.config import CameraConfig, TopicsConfig, calibration_beside
 from fod_ros.core.errors import InputError, choices
 from fod_ros.replay.bag import Bag
 from fod_ros.replay.recording import Setup
 from fod_ros.wire import cell_messages
+from fod_ros.wire.channels import Channel
 
 _IMAGES = ("Image", "CompressedImage")
 _DEPTH_MARKS = ("16UC1", "32FC1", "64FC1", "compressedDepth")
-FEEDBACK = {"odometry": "Odometry", "joint_states": "JointState", "inputs": "DigitalIO"}
+_FEEDBACK = {"odometry": "Odometry", "joint_states": "JointState", "inputs": "DigitalIO"}
+_FEEDBACK |= {"battery": "BatteryState", "fix": "NavSatFix"}
 # These go by name alone.
 _NAMED = {
     "tf": ("TFMessage", "tfMessage"),
@@ -30,10 +32,9 @@ def recorded_setup(bag: Bag) -> Setup | None:
     return next(filter(None, (Setup.parse(each.data) for each in bag.first_messages(topics).values())), None)
 
 
-def parts_of(ranging: str) -> list[str]:
+def parts_of(camera: CameraConfig, feedback: Iterable[Channel]) -> list[str]:
     """All that a cell can use."""
-    second = ["right_image", "right_info"] if ranging == "stereo" else ["depth", "depth_info"]
-    return ["image", "camera_info", *second, *FEEDBACK, *_NAMED]
+    return [*camera.streams, *(channel.topic for channel in feedback), *_NAMED]
 
 
 def find_streams(bag: Bag, configured: TopicsConfig, parts: Collection[str]) -> dict[str, str]:
@@ -71,13 +72,16 @@ def find_streams(bag: Bag, configured: TopicsConfig, parts: Collection[str]) -> 
     for key, image in (("camera_info", "image"), ("right_info", "right_image"), ("depth_info", "depth")):
         if key in parts and image in found and (image != "depth" or frame(found[image]) != frame(found["image"])):
             choose_calibration(key, found[image])
-    for key, kind in FEEDBACK.items():
+    for key, kind in _FEEDBACK.items():
         choose(key, [topic for topic in _of_kind(bag, kind) if not topic.endswith("outputs")], near_image)
     for name in _NAMED.keys() & parts:
         topics = _called(
             [topic for topic in _of_kind(bag, *_NAMED[name]) if ("/truth/" in topic) == ("/" in name)], name
         )
         if topics:
+            found[name] = max(topics, key=near_image)
+    for name in set(parts) - _NAMED.keys() - TopicsConfig.model_fields.keys():
+        if topics := _called([topic for topic, count in bag.counts.items() if count], name):
             found[name] = max(topics, key=near_image)
     return dict(sorted(found.items()))
 
@@ -93,7 +97,7 @@ def _chosen(
     # A stream that is there both raw and compressed is one stream.
     pool = [topic for topic in candidates if topic.rpartition("/compressed")[0] not in candidates]
     # A default name must not take a camera's depth or calibration from another camera.
-    order = -1 if key in FEEDBACK else 1
+    order = -1 if key in _FEEDBACK else 1
     ranks = {topic: (likeness(topic), topic in named)[::order] for topic in pool}
     best = [topic for topic in pool if ranks[topic] == max(ranks.values())]
     if len(best) > 1:

@@ -1,29 +1,13 @@
 """Simulated actuators. They treat commands as ros2_control's controllers do, and share no code with our planner."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.interpolate import PPoly
 
-from fod_ros.core.trajectory import KNOT, Trajectory
+from fod_ros.core.trajectory import Waypoints
 from fod_ros.core.types import SECOND, Array, nanoseconds
 from fod_ros.sim.config import SimMachineConfig
-
-
-@dataclass(frozen=True)
-class Waypoints:
-    """What a JointTrajectory message holds, with absolute times."""
-
-    times: Array
-    positions: Array
-    velocities: Array
-    accelerations: Array
-
-    @classmethod
-    def of(cls, trajectory: Trajectory) -> "Waypoints":
-        times = np.arange(trajectory.first, trajectory.last + 1) * KNOT
-        return cls(times, trajectory.positions, trajectory.velocities, trajectory.accelerations)
 
 
 class ServoArm:
@@ -37,11 +21,12 @@ class ServoArm:
         self._curve: PPoly | None = None
         self._start = 0
 
-    def command(self, points: Waypoints) -> None:
+    def command(self, now: int, points: Waypoints) -> None:
         if len(points.times) < 2:
             return
-        self._start = int(points.times[0])
-        times = (points.times - self._start) / SECOND
+        # A trajectory with no stamp starts now.
+        self._start = int(points.times[0]) + (0 if points.is_stamped else now)
+        times = (points.times - points.times[0]) / SECOND
         span = np.diff(times)[:, None]
         p, v, a = points.positions, points.velocities, points.accelerations
         gap = p[1:] - p[:-1] - v[:-1] * span - a[:-1] * span**2 / 2
@@ -51,11 +36,13 @@ class ServoArm:
         third = (10 * gap - 4 * speed_gap + bend_gap / 2) / span**3
         self._curve = PPoly(np.stack((fifth, fourth, third, a[:-1] / 2, v[:-1], p[:-1])), times)
 
-    def advance(self, now: int, seconds: float) -> None:
+    def advance(self, now: int, seconds: float, stuck: bool = False) -> None:
+        """In a world with physics, `positions` is then what the motors aim for, and is replaced by what they reach."""
         if self._curve is not None:
             self.reference = self._curve(min(max((now - self._start) / SECOND, 0), self._curve.x[-1]))
         wanted = (self.reference - self.positions) * seconds / (seconds + self._lag)
-        self.positions = self.positions + wanted.clip(-self._max_velocity * seconds, self._max_velocity * seconds)
+        most = 0 if stuck else self._max_velocity * seconds
+        self.positions = self.positions + wanted.clip(-most, most)
 
 
 class Platform:
@@ -69,11 +56,11 @@ class Platform:
     def command(self, now: int, speed: float) -> None:
         self.wanted, self._lapses = speed, now + nanoseconds(self._config.command_timeout)
 
-    def advance(self, now: int, seconds: float) -> None:
+    def advance(self, now: int, seconds: float, stuck: bool = False) -> None:
         if now > self._lapses:
             self.wanted = 0.0
         change = self._config.platform_acceleration * seconds
-        self.speed = min(max(self.wanted, self.speed - change), self.speed + change)
+        self.speed = 0.0 if stuck else min(max(self.wanted, self.speed - change), self.speed + change)
         self.x += self.speed * seconds
 
     @property

@@ -9,9 +9,11 @@ from fod_ros.core.transforms import apply, invert
 from fod_ros.core.types import Array
 from fod_ros.motion.config import ArmConfig
 from fod_ros.motion.description import TOOL_FRAME, chain_to_tool, link_of
-from fod_ros.sim.scene import World
+from fod_ros.sim.actuators import ServoArm
+from fod_ros.sim.world import World
 
 _ROUNDING = 1.001
+_JAMMED, _IN_PLACE = 0.1, 0.005
 _ALONG_LINK = np.linspace(0, 1, 40)[:, None, None]
 
 
@@ -37,12 +39,15 @@ class ArmJudge:
         self._broken: set[str] = set()
         self.violations = Counter(dict.fromkeys(("joint_position", "velocity", "acceleration", "jerk", "keep_out"), 0))
 
-    def watch(self, reference: Array, base: Array, world: World, seconds: float) -> Array:
+    def watch(self, arm: ServoArm, base: Array, world: World, seconds: float) -> Array:
         """Judges one step, counting each unbroken spell beyond a limit once. Gives the tool's place in the world.
 
         Rates are taken from the commanded motion, since a servo that saturates would hide a breach.
         """
-        self._recent.append(reference)
+        reference = arm.reference
+        was_off, is_off = (np.abs(each - arm.positions).max() for each in (self._recent[-1], reference))
+        # Telling a jammed arm to stay where it is moves nothing.
+        self._recent.extend([reference] * (4 if was_off > _JAMMED and is_off < _IN_PLACE else 1))
         broken = {"joint_position"} if ((reference < self._lower) | (reference > self._upper)).any() else set()
         rate = np.array(self._recent)
         for name, limit in self._limits.items():

@@ -1,5 +1,7 @@
 """How the simulated sensors and actuators fall short of ideal ones."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from fod_ros.core.settings import Settings
@@ -11,6 +13,7 @@ class SimCameraConfig(Settings):
     horizontal_fov_deg: float = Field(69.0, gt=10, lt=150, description="Field of view.")
     rate: float = Field(30.0, ge=1, le=200, description="Frames a second.")
     latency_ms: float = Field(60.0, ge=0, description="From capture to delivery.")
+    baseline: float = Field(0.12, gt=0, le=3, description="Between the cameras of a stereo pair, m.")
     depth_noise: float = Field(0.004, ge=0, description="The depth's standard deviation is this times z², m.")
     depth_holes: float = Field(0.1, ge=0, le=1, description="Share of depth pixels with no reading.")
 
@@ -24,5 +27,8 @@ class SimMachineConfig(Settings):
 
 
 class SimConfig(Settings):
+    perception: Literal["camera", "truth"] = Field(
+        "camera", description="camera; or truth, which gives the tracker noisy truth and renders nothing."
+    )
     camera: SimCameraConfig = SimCameraConfig()
     machine: SimMachineConfig = SimMachineConfig()

@@ -1,11 +1,14 @@
-"""A scene in terms that any simulator can build, and what the loop asks of that simulator."""
+"""A scene in terms that any simulator can build."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from fod_ros.core.camera import Camera
+from fod_ros.core.transforms import pose_matrix
 from fod_ros.core.types import Array
 
 Colour = tuple[float, float, float]
@@ -13,7 +16,7 @@ Colour = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Shape:
-    """A still triangle mesh in world coordinates. Shapes that share a name are removed together."""
+    """A triangle mesh, which is only seen. Textures repeat. One that `glows` takes no light or shade, as a sky."""
 
     name: str
     vertices: Array
@@ -21,14 +24,47 @@ class Shape:
     uv: Array
     colour: Colour
     texture: str
+    glows: bool = False
+
+
+@dataclass(frozen=True)
+class Solid:
+    """What physics collides with, unseen. `size` is its extent along each axis. A cylinder's axis is z."""
+
+    kind: Literal["box", "cylinder", "ellipsoid"]
+    size: tuple[float, float, float]
+    pose: Array = field(default_factory=lambda: np.eye(4))
+    friction: float = 1.0
+
+
+@dataclass(frozen=True)
+class Body:
+    """Something that moves, with its shapes and solids in its own frame. With no `pose`, it is away until placed.
+
+    Where there is physics, a free body falls and is pushed, and a sliding one is driven along its x axis by the speed
+    given for its name. Any other is where it was last placed.
+    """
+
+    name: str
+    shapes: Sequence[Shape]
+    pose: Array | None = None
+    motion: Literal["placed", "free", "sliding"] = "placed"
+    solids: Sequence[Solid] = ()
+    mass: float = 1.0
 
 
 @dataclass(frozen=True)
 class Scene:
-    """`textures` are RGB images that multiply a shape's colour. The robot starts at the world's origin."""
+    """`shapes` and `solids` stand still, in the world's frame. `textures` are RGB, and multiply a shape's colour.
 
-    shapes: list[Shape]
-    textures: dict[str, Array]
+    `camera_pose` and `overview` are optical frames in the robot's base frame. A pair's right camera is `baseline`
+    along the left's x axis. Nothing is seen nearer or farther than `clip`. The robot begins at `start`, with its
+    `joints`. Where there is physics, its base is fixed, or slides along its x axis on the joint RAIL, or is free, and
+    then rests on its URDF's collision shapes.
+    """
+
+    shapes: Sequence[Shape]
+    textures: Mapping[str, Array]
     sky: Colour
     sun_direction: Array
     sunlight: float
@@ -36,24 +72,37 @@ class Scene:
     robot: str
     camera: Camera
     camera_pose: Array
-    view_distance: float
+    baseline: float = 0.0
+    clip: tuple[float, float] = (0.02, 30.0)
+    overview: Array = field(default_factory=lambda: looking_at((2, -2, 1.5), (0, 0, 0.5)))
+    bodies: Sequence[Body] = ()
+    solids: Sequence[Solid] = ()
+    base: Literal["fixed", "rail", "free"] = "fixed"
+    start: Array = field(default_factory=lambda: np.eye(4))
+    joints: Mapping[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def cameras(self) -> tuple[Camera, Camera]:
+        """The left and the right, as their CameraInfo has them."""
+        projection = self.camera.projection.copy()
+        projection[0, 3] = -projection[0, 0] * self.baseline
+        return self.camera, replace(self.camera, projection=projection)
+
+    @property
+    def right_camera_pose(self) -> Array:
+        return np.asarray(self.camera_pose @ pose_matrix((self.baseline, 0, 0), np.eye(3)))
 
 
-class World(Protocol):
-    def place_robot(self, base: Array, joints: dict[str, float]) -> None: ...
+RAIL = "fod_rail"
+OVERVIEW = Camera.ideal(960, 540, np.radians(72))
 
-    def link_positions(self, links: list[str]) -> Array:
-        """Origins of the robot's links in the world, by the simulator's own kinematics."""
 
-    def remove(self, name: str) -> None: ...
-
-    def look(self) -> tuple[Array, Array]:
-        """The camera's BGR image and its exact depth in metres."""
-
-    def overview(self) -> Array:
-        """A BGR picture of the robot at work."""
-
-    def close(self) -> None: ...
+def looking_at(eye: Sequence[float], target: Sequence[float]) -> Array:
+    """An upright optical frame."""
+    forward = np.subtract(target, eye) / np.linalg.norm(np.subtract(target, eye))
+    right = np.cross(forward, (0, 0, 1))
+    right /= np.linalg.norm(right)
+    return pose_matrix(eye, np.column_stack((right, np.cross(forward, right), forward)))
 
 
 def grid_mesh(surface: Array) -> tuple[Array, Array, Array]:

@@ -1,4 +1,4 @@
-"""Which of a cell's topics carries each thing, and as what message."""
+"""Which of a simulated cell's topics carries each thing, and as what message."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from typing import Any
 
 from fod_ros.core.camera import Camera
 from fod_ros.core.config import CellConfig, TopicsConfig
-from fod_ros.core.machine import Commands, Inputs, Joints, Odometry
-from fod_ros.core.types import Frame, Truth
+from fod_ros.core.machine import Commands, Odometry, Reading
+from fod_ros.core.types import Frame, Tracks, Truth
+from fod_ros.wire.channels import Wiring
 from fod_ros.wire.outgoing import Outgoing
 
-DETECTIONS, TARGETS, STEPS, CONFIGURATION = "detections", "targets", "steps", "configuration"
+DETECTIONS, TARGETS, STEPS, EVENTS, CONFIGURATION = "detections", "targets", "steps", "events", "configuration"
 TRUE_DETECTIONS, TRUE_TARGETS = "truth/detections", "truth/targets"
 _TOPICS = TopicsConfig()
 
@@ -21,31 +22,35 @@ class CellMessages:
 
     outgoing: Outgoing
     config: CellConfig
-    joint_names: Sequence[str]
+    wiring: Wiring
 
-    def of_reading(self, reading: Frame | Joints | Odometry | Inputs, camera: Camera) -> Iterator[tuple[str, Any]]:
-        outgoing, frames, eye = self.outgoing, self.config.frames, self.config.camera.frame
-        if isinstance(reading, Joints):
-            yield _TOPICS.joint_states, outgoing.joint_state(reading, self.joint_names)
-        elif isinstance(reading, Inputs):
-            yield _TOPICS.inputs, outgoing.digital(reading.values, reading.stamp)
-        elif isinstance(reading, Odometry):
-            yield _TOPICS.odometry, outgoing.odometry(reading, frames)
-            yield "tf", outgoing.tf(frames.fixed, frames.base, reading.pose, reading.stamp)
-        else:
-            yield _TOPICS.camera_info, outgoing.camera_info(camera, reading.stamp, eye)
-            yield _TOPICS.depth, outgoing.image(reading.depth, reading.stamp, eye)
-            yield _TOPICS.image, outgoing.image(reading.colour, reading.stamp, eye)
+    def of_reading(self, reading: Reading, cameras: Sequence[Camera]) -> Iterator[tuple[str, Any]]:
+        outgoing, frames, stamp = self.outgoing, self.config.frames, reading.stamp
+        if isinstance(reading, Frame):
+            yield from self._of_frame(reading, cameras)
+            return
+        channel = self.wiring.channel(reading.source)
+        yield _TOPICS.named(channel.topic), channel.write(outgoing, reading, stamp)
+        if isinstance(reading, Odometry):
+            yield "tf", outgoing.tf(frames.fixed, frames.base, reading.pose, stamp)
+        elif isinstance(reading, Tracks) and channel.topic != TARGETS:
+            yield TARGETS, outgoing.targets(reading)
 
     def of_truth(self, truth: Truth) -> Iterator[tuple[str, Any]]:
-        yield TRUE_DETECTIONS, self.outgoing.detections(truth.boxes, truth.classes, truth.depth)
+        yield TRUE_DETECTIONS, self.outgoing.detections(truth.boxes, truth.classes, truth.image)
         yield TRUE_TARGETS, self.outgoing.targets(truth.objects)
 
     def of_commands(self, commands: Commands, now: int) -> Iterator[tuple[str, Any]]:
-        outgoing, config = self.outgoing, self.config
-        if commands.trajectory:
-            yield _TOPICS.joint_trajectory, outgoing.trajectory(commands.trajectory, self.joint_names)
-        if commands.speed is not None:
-            velocity = outgoing.velocity(commands.speed, now, config.frames.base, config.ros.stamped_velocity)
-            yield _TOPICS.velocity, velocity
-        yield _TOPICS.outputs, outgoing.digital(commands.outputs, now)
+        for topic, message in self.wiring.messages(self.outgoing, commands, now):
+            yield _TOPICS.named(topic), message
+
+    def _of_frame(self, frame: Frame, cameras: Sequence[Camera]) -> Iterator[tuple[str, Any]]:
+        # Both of a stereo pair's images name the left camera's frame, as stereo_image_proc expects.
+        outgoing, when = self.outgoing, (frame.stamp, self.config.camera.frame)
+        yield _TOPICS.camera_info, outgoing.camera_info(cameras[0], *when)
+        if frame.depth is not None:
+            yield _TOPICS.depth, outgoing.image(frame.depth, *when)
+        if frame.right is not None:
+            yield _TOPICS.named("right_info"), outgoing.camera_info(cameras[1], *when)
+            yield _TOPICS.right_image, outgoing.image(frame.right, *when)
+        yield _TOPICS.image, outgoing.image(frame.colour, *when)

@@ -9,6 +9,7 @@ from fod_ros.core.camera import Camera
 from fod_ros.core.config import FramesConfig
 from fod_ros.core.errors import InputError
 from fod_ros.core.machine import Call, Inputs, Joints, Odometry, Step
+from fod_ros.core.trajectory import Waypoints
 from fod_ros.core.transforms import from_quaternion
 from fod_ros.core.types import SECOND, Array, Detections, Tracks
 
@@ -73,6 +74,17 @@ def joints(message: Any, names: Sequence[str]) -> Joints | None:
     if not np.isfinite(positions).all():
         raise InputError(f"JointState needs a finite position for each of {list(names)}, but has {reported}.")
     return Joints(stamp_of(message), positions)
+
+
+def waypoints(message: Any, names: Sequence[str]) -> Waypoints:
+    points, keys = message.points, ("positions", "velocities", "accelerations")
+    times = np.array([time_of(each.time_from_start) for each in points], np.int64)
+    shapes = {len(getattr(each, key)) for each in points for key in keys}
+    if list(message.joint_names) != list(names) or shapes != {len(names)} or (np.diff(times) <= 0).any():
+        raise InputError(f"A trajectory needs rising times, and three values for each of {list(names)}.")
+    positions, velocities, accelerations = (np.array([getattr(each, key) for each in points]) for key in keys)
+    stamp = time_of(message.header.stamp)
+    return Waypoints(stamp + times, positions, velocities, accelerations, is_stamped=bool(stamp))
 
 
 def odometry(message: Any, frames: FramesConfig) -> Odometry:

@@ -1,7 +1,7 @@
 """The localiser as its node and a replay both run it: messages in, in any order, and tracks out."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,8 @@ from fod_ros.core.transforms import TransformHistory, TransformUnknown
 from fod_ros.core.types import SECOND, Detections, Tracks
 from fod_ros.perception.localiser import Localiser
 from fod_ros.wire import incoming
-from fod_ros.wire.ranging import DepthRanging, NotYet, StereoRanging, usual_gap
+from fod_ros.wire.channels import Channel
+from fod_ros.wire.ranging import DepthRanging, NotYet, PlaneRanging, StereoRanging, usual_gap
 
 # Boxes wait this long, in capture time, for their depth image and their transform; and this many images are kept.
 _PATIENCE = SECOND // 5
@@ -25,26 +26,30 @@ class Localising:
         self,
         config: CellConfig,
         topics: TopicsConfig,
+        localiser: Localiser,
+        feedback: Iterable[Channel],
         emit: Callable[[Tracks], None],
         drop: Callable[[str], None],
         slack: int = 1,
     ) -> None:
         self._config, self._emit, self._drop, self._slack = config, emit, drop, slack
-        self.localiser, camera = Localiser(config), config.camera
+        self.localiser, camera = localiser, config.camera
         # A mount overrules TF, which then serves only to relate the camera's own frames.
         self._tf = TransformHistory() if camera.mount else self.localiser.transforms
-        self._ranging: StereoRanging | DepthRanging = (
-            StereoRanging(camera, topics, _KEPT * slack)
-            if camera.ranging == "stereo"
-            else DepthRanging(camera, topics, self._tf, _KEPT * slack)
+        self._ranging = (
+            DepthRanging(camera, topics, self._tf, _KEPT * slack)
+            if camera.ranging == "depth"
+            else (StereoRanging if camera.ranging == "stereo" else PlaneRanging)(camera, topics, _KEPT * slack)
         )
         self._waiting: deque[tuple[Detections, tuple[int, int]]] = deque()
         self._awaits_pose = False
         self._stamps: deque[int] = deque(maxlen=_KEPT)
         self._inputs: dict[str, Callable[[Any], None]] = {**self._ranging.inputs}
         self._inputs["tf_static"] = partial(self._on_tf, fixed=True)
-        if camera.mount:
-            self._inputs["odometry"] = self._on_odometry
+        for channel in feedback:
+            # With no mount, TF says where the platform is.
+            if channel.name in localiser.hears and (camera.mount or channel.name != "odometry"):
+                self._inputs[channel.topic] = partial(self._on_reading, channel)
         if camera.link or not camera.mount:
             self._inputs["tf"] = partial(self._on_tf, fixed=False)
 
@@ -70,10 +75,9 @@ class Localising:
         self._slack = 0
         self._localise_waiting()
 
-    def _on_odometry(self, message: Any) -> None:
-        frames = self._config.frames
-        odometry = incoming.odometry(message, frames)
-        self.localiser.transforms.add(frames.fixed, frames.base, odometry.pose, odometry.stamp)
+    def _on_reading(self, channel: Channel, message: Any) -> None:
+        if (reading := channel.read(message)) is not None:
+            self.localiser.hear(reading)
 
     def _on_tf(self, message: Any, fixed: bool) -> None:
         config, ignored = self._config, ""

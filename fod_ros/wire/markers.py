@@ -28,7 +28,7 @@ def target_markers(outgoing: Outgoing, tracks: Tracks) -> Any:
     return outgoing.make("visualization_msgs/MarkerArray", markers=[marker])
 
 
-def zone_markers(outgoing: Outgoing, workspace: Box, keep_out: Sequence[Box], base: str) -> Any:
+def zone_markers(outgoing: Outgoing, workspace: Box | None, keep_out: Sequence[Box], base: str) -> Any:
     markers = [
         outgoing.make(
             "visualization_msgs/Marker",
@@ -42,5 +42,6 @@ def zone_markers(outgoing: Outgoing, workspace: Box, keep_out: Sequence[Box], ba
             frame_locked=True,
         )
         for number, box in enumerate((workspace, *keep_out))
+        if box
     ]
     return outgoing.make("visualization_msgs/MarkerArray", markers=markers)

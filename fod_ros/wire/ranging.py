@@ -1,4 +1,4 @@
-"""Finding, among the messages so far, the depth image or the stereo pair that goes with a frame's boxes."""
+"""Finding, among the messages so far, the depth image, the stereo pair or the image that goes with a frame's boxes."""
 
 from collections import deque
 from itertools import pairwise
@@ -11,7 +11,7 @@ from fod_ros.core.errors import InputError
 from fod_ros.core.transforms import TransformHistory
 from fod_ros.core.types import SECOND, Detections
 from fod_ros.perception.registration import Registration
-from fod_ros.perception.views import DepthView, StereoView, View
+from fod_ros.perception.views import DepthView, PlaneView, StereoView, View
 from fod_ros.wire import incoming
 from fod_ros.wire.images import decode_colour, decode_depth
 
@@ -127,3 +127,17 @@ class StereoRanging:
         cameras = self._left_eye.camera(size), self._right_eye.camera()
         pair = self._lefts.near(found.stamp, 0), self._rights.near(found.stamp, _STEREO_SKEW)
         return StereoView(decode_colour(pair[0]), decode_colour(pair[1]), *cameras)
+
+
+class PlaneRanging:
+    """`inputs` takes each message, by its key in ros.topics."""
+
+    def __init__(self, config: CameraConfig, topics: TopicsConfig, kept: int) -> None:
+        assert config.mount
+        self._eye, self._mount = Calibration(topics.camera_info, config.is_rectified(topics.image)), config.mount.pose
+        self._images = Recent("colour", topics.image, kept)
+        self.inputs = {"camera_info": self._eye.add, "image": self._images.add}
+
+    def view(self, found: Detections, size: tuple[int, int], period: int) -> View:
+        camera = self._eye.camera(size)
+        return PlaneView(decode_colour(self._images.near(found.stamp, 0)), camera, self._mount)

@@ -124,7 +124,7 @@ def test_a_row_ends_at_its_length_though_the_platform_was_driven_by_hand_meanwhi
     simulation.guard.disarm(rig.now)
     assert_comes_to_rest(simulation, simulation.step, 1.0)
     while platform.x < 1.0:
-        rig.command_speed(0.3)
+        rig.command("speed", 0.3)
         simulation.step()
     assert_comes_to_rest(simulation, simulation.step, 1.0)
     assert simulation.run().events[-1].name == "row_finished"

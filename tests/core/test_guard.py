@@ -27,7 +27,7 @@ class AlwaysGo:
 
 class Bench:
     def __init__(self, bars=()):
-        self.guard = Guard(GuardConfig(), AlwaysGo(), AlwaysGo(), bars)
+        self.guard = Guard(GuardConfig().needs("inputs", "odometry", "joints"), AlwaysGo(), AlwaysGo(), bars)
         self.now, self.steady = 5000 * MS, 0
 
     def tick(self, silent=(), closed=True, stamp=None, ms=20):

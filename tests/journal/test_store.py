@@ -10,10 +10,10 @@ from fod_ros.core.events import Event
 from fod_ros.journal.store import Journal, read_journal
 
 
-def test_later_runs_add_to_a_journal_and_the_report_counts_them(tmp_path, fod):
+def test_later_runs_add_to_a_journal_and_the_report_counts_them(tmp_path, fod, cell):
     path = tmp_path / "cell #1?.sqlite"
     for event in (Event("boll_picked", 1, data={"track": 3}), Event("stale_joints", 2, "'); DROP TABLE events; --")):
-        with closing(Journal(path)) as journal:
+        with closing(Journal(path, "cotton_picker")) as journal:
             journal.record(event)
     assert next(read_journal(path)).data == {"track": 3}
     report = fod("report", path)
@@ -27,7 +27,7 @@ import os, pathlib
 from fod_ros.core.events import Event
 from fod_ros.journal.store import Journal, read_journal
 path = pathlib.Path({str(tmp_path / "j")!r})
-journal = Journal(path)
+journal = Journal(path, "cotton_picker")
 for stamp in range(5000):
     journal.record(Event("armed", stamp))
 while len(list(read_journal(path))) < 20:
@@ -44,5 +44,5 @@ def test_someone_elses_database_is_left_alone(tmp_path):
         database.execute("CREATE TABLE mine (x)")
     before = (tmp_path / "other").read_bytes()
     with pytest.raises(InputError, match="not a fod_ros journal"):
-        Journal(tmp_path / "other")
+        Journal(tmp_path / "other", "cotton_picker")
     assert (tmp_path / "other").read_bytes() == before

@@ -4,7 +4,7 @@ import pytest
 from fod_ros import Camera, Detections, InputError
 from fod_ros.core.config import CameraConfig, CellConfig, Mount, TrackerConfig
 from fod_ros.core.transforms import from_rpy
-from fod_ros.perception.localiser import Localiser
+from fod_ros.perception.localiser import PointLocaliser
 from fod_ros.perception.tracker import Sightings, Tracker
 from fod_ros.perception.views import DepthView
 
@@ -70,7 +70,9 @@ class Drive:
     """A camera that looks along +y from a base that moves along x, past a 5 cm tile at (0.3, 0.5, 0)."""
 
     def __init__(self, speed):
-        self.localiser = Localiser(CellConfig(camera=CameraConfig(frame="eye", mount=Mount(rpy=(-np.pi / 2, 0, 0)))))
+        self.localiser = PointLocaliser(
+            CellConfig(camera=CameraConfig(frame="eye", mount=Mount(rpy=(-np.pi / 2, 0, 0))))
+        )
         self.camera = Camera(640, 480, np.array([[400.0, 0, 319.5], [0, 400, 239.5], [0, 0, 1]]))
         self.speed = speed
 

@@ -12,7 +12,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from fod_ros import Camera, InputError
-from fod_ros.core.config import TopicsConfig
+from fod_ros.core.config import CameraConfig, TopicsConfig
 from fod_ros.replay.bag import Bag
 from fod_ros.replay.streams import find_streams, parts_of
 from fod_ros.replay.types import TYPES, outgoing
@@ -211,4 +211,6 @@ def test_depth_and_calibration_come_from_the_chosen_camera(tmp_path):
     writer.close()
     with Bag(tmp_path / "bag") as bag:
         topics = TopicsConfig(image="/rear/camera/color/image_raw", inputs="plc/inputs")
-        assert [topic[:6] for topic in find_streams(bag, topics, parts_of("depth")).values()] == ["/rear/"] * 3
+        assert [topic[:6] for topic in find_streams(bag, topics, parts_of(CameraConfig(), ())).values()] == [
+            "/rear/"
+        ] * 3

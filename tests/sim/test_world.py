@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from fod_ros.core.machine import Joints
+from fod_ros.core.trajectory import Waypoints
 from fod_ros.core.transforms import apply, from_rpy, invert
 from fod_ros.core.types import Tracks
 from fod_ros.motion.arm import Arm
-from fod_ros.sim.actuators import Waypoints
 from fod_ros.sim.mujoco_world import MujocoWorld
 from fod_ros.sim.rig import Rig
 from fod_ros.sim.sensors import Frame, NoisyCamera
@@ -47,24 +47,24 @@ def test_the_default_scene_is_the_stated_one(cell):
         for index in np.flatnonzero(bolls.is_open):
             base = from_rpy((bolls.centres[index, 0] - scene.camera_pose[0, 3], 0, 0), (0, 0, 0))
             world.place_robot(base, {})
-            shares.append(bolls.in_view(scene.camera, base @ scene.camera_pose, world.look()[1])[1][index])
+            shares.append(bolls.in_view(scene.camera, base @ scene.camera_pose, world.look())[1][index])
     assert np.mean(np.array(shares) < 0.9) >= 1 / 3
 
 
 def test_rendered_depth_meets_the_true_surfaces(rig):
     scene, bolls = rig.scenario.scene, rig.scenario.bolls
     rig.advance()
-    depth = rig.world.look()[1]
-    clear = bolls.is_open & (bolls.in_view(scene.camera, scene.camera_pose, depth)[1] == 1)
+    exact = rig.world.look()
+    clear = bolls.is_open & (bolls.in_view(scene.camera, scene.camera_pose, exact)[1] == 1)
     points = apply(invert(scene.camera_pose), bolls.surfaces[clear])
     columns, rows = scene.camera.project(points).round().astype(int).T
     assert clear.sum() > 2
-    assert depth[rows, columns] == pytest.approx(points[:, 2], abs=0.002)
+    assert exact.depth[rows, columns] == pytest.approx(points[:, 2], abs=0.002)
 
 
 def test_depth_has_the_stated_noise_and_holes(config):
     frame = NoisyCamera(config.sim.camera, np.random.default_rng(0)).capture(
-        0, np.zeros((480, 640, 3), np.uint8), np.full((480, 640), 0.9, np.float32)
+        Frame(0, np.zeros((480, 640, 3), np.uint8), np.full((480, 640), 0.9, np.float32))
     )
     readings = frame.depth[frame.depth > 0] / 1000
     assert 1 - readings.size / frame.depth.size == pytest.approx(0.1, abs=0.01)
@@ -90,7 +90,7 @@ def test_a_frame_arrives_sixty_milliseconds_after_its_stamp(rig):
 def test_the_judge_sees_each_broken_limit(rig, joint, angle, seconds, rules):
     home, still = rig.scenario.arm.positions, np.zeros((2, 4))
     times = rig.now + 20 * MS + np.array([0, round(seconds * 1e9)])
-    rig.command_arm(Waypoints(times, np.array([home, home + angle * np.eye(4)[joint]]), still, still))
+    rig.command("trajectory", Waypoints(times, np.array([home, home + angle * np.eye(4)[joint]]), still, still))
     while rig.now < times[1] + 50 * MS:
         rig.advance()
     assert violations(rig) == rules

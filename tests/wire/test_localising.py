@@ -8,8 +8,10 @@ from fod_ros import Camera, Detections
 from fod_ros.core.config import CellConfig
 from fod_ros.core.machine import Odometry
 from fod_ros.core.transforms import apply, from_rpy, invert
+from fod_ros.perception.localiser import PointLocaliser
 from fod_ros.perception.registration import Registration
 from fod_ros.replay.types import outgoing
+from fod_ros.wire.channels import odometry
 from fod_ros.wire.localising import Localising
 
 COLOUR, WIDE = Camera.ideal(640, 480, 1.0), Camera.ideal(848, 480, 1.5)
@@ -38,7 +40,9 @@ def run(camera, messages, topics=None):
         {"camera": {"frame": "eye", "mount": {}, **camera}, "ros": {"topics": topics or {}}}
     )
     tracks, dropped = [], []
-    stage = Localising(config, config.ros.topics, tracks.append, dropped.append)
+    stage = Localising(
+        config, config.ros.topics, PointLocaliser(config), [odometry(config)], tracks.append, dropped.append
+    )
     for stamp in range(10**9, 14 * 10**8, 10**8 // 3):
         stage.add_boxes(Detections(ball_box(), np.ones(1), np.zeros(1, int), stamp, "eye"), (640, 480))
         stage.hear("odometry", outgoing.odometry(Odometry(stamp, np.eye(4), 0), config.frames))

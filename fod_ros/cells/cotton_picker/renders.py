@@ -27,5 +27,5 @@ def renders(config: CottonConfig, count: int) -> Iterator[tuple[Array, Detection
                 base = from_rpy((x, *random.uniform(-0.05, 0.05, 2)), random.normal(0, 0.04, 3).tolist())
                 posture = np.array(config.arm.home) + random.uniform(-0.9, 0.9, len(joints))
                 world.place_robot(base, dict(zip(joints, posture, strict=True)))
-                image, depth = world.look()
-                yield image, bolls.labels(scene.camera, base @ scene.camera_pose, depth)
+                exact = world.look()
+                yield exact.colour, bolls.labels(scene.camera, base @ scene.camera_pose, exact)

@@ -10,9 +10,9 @@ from fod_ros.cells.cotton_picker.plants import TOWARDS_AISLE, Random
 from fod_ros.core.camera import Camera
 from fod_ros.core.errors import InputError
 from fod_ros.core.transforms import apply, invert
-from fod_ros.core.types import Array, Detections
+from fod_ros.core.types import Array, Detections, Frame
 from fod_ros.motion.description import robot_description
-from fod_ros.sim.scene import Scene, Shape, grid_mesh
+from fod_ros.sim.scene import Scene, Shape, grid_mesh, looking_at
 
 MAX_ROW_LENGTH = 100.0
 _LEAST_VISIBLE = 0.25
@@ -31,8 +31,9 @@ class Bolls:
     surfaces: Array
     is_open: Array
 
-    def in_view(self, camera: Camera, pose: Array, depth: Array) -> tuple[Array, Array]:
-        """Each boll's whole outline as a box, and the share of it that an exact depth image shows."""
+    def in_view(self, camera: Camera, pose: Array, exact: Frame) -> tuple[Array, Array]:
+        """Each boll's whole outline as a box, and the share of it that an exact frame shows."""
+        assert exact.depth is not None
         centres = apply(invert(pose), self.centres)
         middles = np.nan_to_num(camera.project(centres), nan=-1e6)
         z = centres[:, 2:].clip(0.01)
@@ -40,13 +41,14 @@ class Bolls:
         pixels = (middles[:, None] + 0.9 * _DISC * halves[:, None]).round().astype(int)
         inside = ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=2)
         columns, rows = np.where(inside[..., None], pixels, 0).transpose(2, 0, 1)
-        seen = inside & (np.abs(depth[rows, columns] - z) < 1.25 * self.radii[:, None])
+        seen = inside & (np.abs(exact.depth[rows, columns] - z) < 1.25 * self.radii[:, None])
         return np.hstack((middles - halves, middles + halves)) + 0.5, seen.mean(axis=1)
 
-    def labels(self, camera: Camera, pose: Array, depth: Array) -> Detections:
+    def labels(self, camera: Camera, pose: Array, exact: Frame, picked: Array | bool = False) -> Detections:
         """The open bolls that show. Each box is the whole outline, which centres a half-hidden boll."""
-        boxes, visible = self.in_view(camera, pose, depth)
-        boxes = boxes[self.is_open & (visible >= _LEAST_VISIBLE)].clip(0, (camera.width, camera.height) * 2)
+        boxes, visible = self.in_view(camera, pose, exact)
+        shown = self.is_open & np.logical_not(picked) & (visible >= _LEAST_VISIBLE)
+        boxes = boxes[shown].clip(0, (camera.width, camera.height) * 2)
         return Detections(boxes, np.ones(len(boxes)), np.zeros(len(boxes), int))
 
 
@@ -88,7 +90,7 @@ def grow_row(config: CottonConfig, seed: int) -> tuple[Scene, Bolls]:
         robot=robot_description(config.arm, config.frames.base, config.camera),
         camera=Camera.ideal(view.width, view.height, np.radians(view.horizontal_fov_deg)),
         camera_pose=camera_pose,
-        view_distance=row.distance[1] + 0.25,
+        overview=looking_at((1.13, -1.27, 1.27), (0.15, 0.3, 0.52)),
     )
     return scene, bolls
 

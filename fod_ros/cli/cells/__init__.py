@@ -1,0 +1,1 @@
+"""Commands that serve one cell. Each module has `add_commands(app, calibrate)`."""

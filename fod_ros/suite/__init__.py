@@ -1,0 +1,1 @@
+"""Scenario files as regression tests: reading them, running them, and judging each run."""
