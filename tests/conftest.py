@@ -8,6 +8,7 @@ import pytest
 # Loaded after pyrealsense2, it crashes the process at exit.
 import rclpy  # noqa: F401
 from hypothesis import settings
+from ros_bench import bench, ros  # noqa: F401
 
 from fod_ros import Detector
 from fod_ros.cells import find_cell

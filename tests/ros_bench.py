@@ -1,3 +1,5 @@
+"""Fixtures for tests with real ROS nodes."""
+
 import os
 import subprocess
 import time
