@@ -75,7 +75,7 @@ class MujocoWorld:
         self._present[self._rows.get(name, [])] = False
 
     def look(self, stamp: int = 0) -> Frame:
-        near, far = self._scene.clip
+        near, far = self._model.vis.map.znear, self._model.vis.map.zfar
         colour, buffer = self._render(0, with_depth=True)
         right = self._render(1)[0] if self._scene.baseline else None
         # The buffer holds 1 at the near plane and 0 at the far one, linear in 1 / z.
@@ -213,7 +213,8 @@ def _add_light(spec: "mujoco.MjSpec", scene: Scene) -> None:
     spec.stat.extent = 1.0
     visual = spec.visual
     visual.headlight.active = 0
-    visual.map.znear, visual.map.zfar = scene.clip
+    # The sky is drawn at about half the far plane's distance, and hides what is behind it.
+    visual.map.znear, visual.map.zfar = scene.clip[0], 2 * scene.clip[1]
     visual.quality.offsamples, visual.quality.shadowsize = 0, 0
     visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = 14, 2, 1
     visual.global_.offwidth = max(scene.camera.width, OVERVIEW.width)
