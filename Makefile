@@ -4,7 +4,11 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 # What the install is built from: a change to any of these installs again.
 PACKAGE := pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.txt $(wildcard msg/* srv/*)
 
-.PHONY: demo install test lint acceptance benchmark benchmark-training docs
+GAZEBO := $(or $(FOD_GAZEBO),.gazebo)
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+.PHONY: demo install gazebo test test-gazebo lint acceptance benchmark benchmark-training docs
 
 demo: .venv/base.done  ## Run the simulated cotton picker, and write its report under runs/.
 	$(BIN)/fod sim cotton_picker
@@ -18,9 +22,14 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest
+	$(PYTEST)
 
-acceptance: install  ## The ten-seed and training checks.
+gazebo: $(GAZEBO)/bin/gz  ## Install Gazebo from conda-forge, about 3 GB, where it is absent.
+
+test-gazebo: install gazebo  ## Each cell, closed loop, in Gazebo.
+	$(PYTEST) -m 'gazebo and not acceptance'
+
+acceptance: install gazebo  ## The ten-seed and training checks.
 	$(BIN)/pytest -m acceptance -s
 
 benchmark: install .venv-peer/done  ## Speed and memory. PHOTOS is a folder of cotton photos; use a quiet machine.
@@ -48,6 +57,11 @@ $(BIN)/pip:
 	$(if $(ROS_DISTRO),$(error This would install ROS wheels over your ROS. Use a shell that has not sourced it))
 	$(PIP) --editable '.[train,ros,realsense,dev]'
 	touch $@ .venv/base.done
+
+$(GAZEBO)/bin/gz:
+	$(or $(CONDA),$(error Gazebo comes from conda-forge. Install micromamba, mamba or conda first)) create --yes --quiet \
+		--prefix $(abspath $(GAZEBO)) --override-channels --channel conda-forge python=3.11 gz-sim=10.1.0 gz-sim-python \
+		gz-transport-python gz-msgs-python gz-math-python sdformat-python mesalib
 
 # Ultralytics is AGPL, so it lives apart and is never a dependency.
 .venv-peer/done: constraints.txt

@@ -16,8 +16,9 @@ from fod_ros.nodes.network import set_discovery
 
 @pytest.fixture(scope="session")
 def ros():
-    # A domain of its own keeps the tests away from any cell that is running on this machine.
-    os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 50)
+    # A domain of its own keeps the tests away from any cell that is running on this machine, and from each other.
+    worker = os.environ.get("PYTEST_XDIST_WORKER")
+    os.environ["ROS_DOMAIN_ID"] = str(40 + (os.getppid() + int(worker[2:]) if worker else os.getpid()) % 50)
     inherited = dict(os.environ)
     set_discovery(subnet=False)
     rclpy.init()

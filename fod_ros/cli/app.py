@@ -31,6 +31,7 @@ app = typer.Typer(
 )
 for _command in (
     simulating.sim,
+    simulating.world,
     detecting.detect,
     replaying.replay,
     detecting.models,

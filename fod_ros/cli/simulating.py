@@ -1,7 +1,8 @@
-"""fod sim and fod data render."""
+"""fod sim, fod world and fod data render."""
 
 import shutil
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -140,6 +141,25 @@ def _run_suite(source: str, cases: Sequence["Case"], folder: Path, jobs: int | N
     files = {"report": folder / "report.html", "junit": folder / "junit.xml"}
     show({**summary, **files, **({"runs": runs} if as_json else {})}, as_json)
     raise typer.Exit(1 if failed else 0)
+
+
+def world(
+    cell: CellName,
+    out: Annotated[Path, typer.Option(help="A new folder for world.sdf and bridge.yaml.")],
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the scene.")] = 0,
+    config: ConfigFile = None,
+    assignments: Assignments = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a cell's scene as a world for your own Gazebo and ros_gz_bridge."""
+    from fod_ros.cells import find_cell
+    from fod_ros.sim.gazebo.export import export_world
+
+    require_empty(out)
+    chosen = find_cell(cell)
+    settings = chosen.configure(config, assignments or (), "gazebo")
+    with closing(chosen.scenario(settings, seed)) as scenario:
+        show(export_world(out, scenario.scene, settings, scenario.config.camera.rate), as_json)
 
 
 def render(

@@ -65,7 +65,7 @@ def validate(model: type[Model], values: Mapping[str, Any], source: str) -> Mode
 def section_of(annotation: Any) -> type[BaseModel] | None:
     """The model that a field holds, alone, optionally or in a list."""
     for candidate in (annotation, *get_args(annotation)):
-        if isinstance(candidate, type) and issubclass(candidate, BaseModel):
+        if isinstance(candidate, type) and not get_args(candidate) and issubclass(candidate, BaseModel):
             return candidate
     return None
 

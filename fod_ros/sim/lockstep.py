@@ -28,7 +28,7 @@ SHARED_METRICS = ("reaction_s",)
 _ARMING_PATIENCE = 2.0
 _PICTURES_AT = (0.15, 0.5, 0.85)
 _STAYS_SAFE_FOR = 0.3
-_FRAMES_WAITING = 16
+_FRAME_PATIENCE = SECOND // 5
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Lockstep:
         # Tests stand in here to lose or bend readings on their way to the cell.
         self.link: Callable[[list[Reading]], list[Reading]] = list
         self._recording: SimulationRecording | None = None
-        self._frames: deque[Frame | Glimpse] = deque(maxlen=_FRAMES_WAITING)
+        self._frames: deque[Frame | Glimpse] = deque()
         self._latest: tuple[Frame, Detections] | None = None
         self._odometry_stamp: int | None = None
 
@@ -140,8 +140,9 @@ class Lockstep:
                 self._localiser.hear(reading)
             if isinstance(reading, Odometry):
                 self._odometry_stamp = reading.stamp
-        # A frame waits for the odometry that follows it, on a machine that has any.
-        while self._frames and self._frames[0].stamp <= (self._odometry_stamp or self.rig.now):
+        # As in the localiser node, a frame waits a while for the odometry that follows it.
+        ready = max(self._odometry_stamp or self.rig.now, self.rig.now - _FRAME_PATIENCE)
+        while self._frames and self._frames[0].stamp <= ready:
             if self._localiser.wants((frame := self._frames.popleft()).stamp):
                 self._perceive(frame)
 

@@ -29,6 +29,13 @@ class Limit(Settings):
     min: float | None = None
     max: float | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _says_which_way(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError(f"say which way, as in {{min: {given}}} or {{max: {given}}}.")
+        return given
+
     @model_validator(mode="after")
     def _can_fail_and_pass(self) -> "Limit":
         if self.min is None and self.max is None:

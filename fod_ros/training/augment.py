@@ -23,11 +23,11 @@ class Cropper:
     def __init__(self, samples: Sequence[Sample], recipe: Training) -> None:
         self._samples, self._recipe = samples, recipe
         self._labelled = [sample for sample in samples if len(sample.boxes)]
-        remembered = _CACHE_BYTES // (3 * recipe.input_size**2)
-        self._fitted = lru_cache(remembered)(lambda path: fit(read_photo(path), recipe.input_size))
         # A crop larger than the photos would be spent on padding.
         sizes = np.array([photo_size(sample.photo) for sample in spread_over(samples, 200)])
         usual = np.percentile(sizes / sizes.max(axis=1, keepdims=True), 80, axis=0) * recipe.input_size
+        remembered = int(_CACHE_BYTES / (3 * recipe.input_size**2 * (sizes.min(axis=1) / sizes.max(axis=1)).mean()))
+        self._fitted = lru_cache(remembered)(lambda path: fit(read_photo(path), recipe.input_size))
         self._largest = np.maximum(GRID * np.ceil(usual / GRID), 2 * GRID).astype(int)
 
     def crop(self, random: np.random.Generator, side: int, mixup: float) -> tuple[Array, Array]:

@@ -49,7 +49,8 @@ def test_the_shipped_model_meets_its_accuracy_on_real_photos(fod, shared_data):
 
 
 def test_the_shipped_models_are_listed_and_small(fod):
-    assert [(model["name"], model["simulated_only"]) for model in fod("models")["models"]] == [("cotton", False)]
+    listed = {model["name"]: model["simulated_only"] for model in fod("models")["models"]}
+    assert listed == {"coal": True, "cotton": False, "highway": True, "powerline": False}
     assert sum(path.stat().st_size for path in (resources.share() / "models").iterdir()) < 30e6
 
 

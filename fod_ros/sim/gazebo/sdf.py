@@ -1,5 +1,6 @@
 """A scene as a folder that Gazebo 8 or later loads, with nothing from the network: SDF, a URDF, meshes and textures."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,13 +24,13 @@ _SHADES = 12
 def model_names(scene: Scene) -> dict[str, str]:
     """Gazebo's name for each body, and for each group of still shapes."""
     names = dict.fromkeys(each.name for each in (*scene.bodies, *scene.shapes))
-    return {name: f"thing{number}" for number, name in enumerate(names)}
+    return {name: f"{re.sub(r'[^A-Za-z0-9]', '_', name)}_{number}" for number, name in enumerate(names)}
 
 
 def away(model: str) -> Array:
     """Out of every camera's reach, and apart from all else that is away."""
     pose = np.eye(4)
-    pose[:3, 3] = (20 * int(model.removeprefix("thing")), 0, -5000)
+    pose[:3, 3] = (20 * int(model.rpartition("_")[2]), 0, -5000)
     return pose
 
 

@@ -69,7 +69,8 @@ class GazeboWorld:
                 stdout=log,
                 stderr=log,
                 pass_fds=[theirs.fileno()],
-                env=environment(prefix) | {"GZ_SIM_RESOURCE_PATH": str(world.parent)},
+                env=environment(prefix),
+                cwd=world.parent,
                 start_new_session=True,
             )
         self._ask("start", list(self._joints.values()), self._by_joint(scene.joints))
