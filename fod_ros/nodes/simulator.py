@@ -75,7 +75,9 @@ class SimulatorNode(CellNode):
         return [diagnostic(self.get_fully_qualified_name(), level, "Scored against the simulated truth", values)]
 
     def close(self) -> None:
-        self.get_logger().info(", ".join(f"{pair.key} {pair.value:.6}" for pair in self.statuses()[0].values))
+        score = self._rig.scenario.score(self._rig.seconds)
+        figures = {**score.metrics, "violations": sum(score.violations.values())}
+        self.get_logger().info(", ".join(f"{key} {value:.4g}" for key, value in figures.items() if value is not None))
         self._rig.close()
 
     def _wiring(self, whole: Wiring) -> Wiring:

@@ -21,8 +21,7 @@ from fod_ros.sim.world import WORLDS
 FORMAT_VERSION = 1
 MOST_SEEDS = 10_000
 _SUFFIXES = (".yaml", ".yml")
-_one_or_more = BeforeValidator(lambda value: () if value is None else value if isinstance(value, list) else [value])
-_may_be_empty = BeforeValidator(lambda value: {} if value is None else value)
+_one_or_more = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
 
 class Limit(Settings):
@@ -51,7 +50,7 @@ class ScenarioFile(Settings):
     about: str = Field("", description="What the scenario shows. It is printed in the report.")
     config: str | None = Field(None, description="A configuration file, or a shipped one's name.")
     model: str | None = Field(None, description="A model in place of the configuration's.")
-    set: Annotated[dict[str, Any], _may_be_empty] = Field(
+    set: dict[str, Any] = Field(
         {}, description="Changes to the configuration and the scene, nested or with dotted keys."
     )
     seeds: Annotated[tuple[Annotated[int, Field(ge=0, strict=True)], ...], _one_or_more] = Field(
@@ -65,7 +64,12 @@ class ScenarioFile(Settings):
     ends_in: Annotated[tuple[str, ...], _one_or_more] = Field(
         (), description="The guard must stop the cell with one of these faults. Unset: any fault is a miss."
     )
-    limits: Annotated[dict[str, Limit], _may_be_empty] = Field({}, description="{min: x, max: y} for any metric.")
+    limits: dict[str, Limit] = Field({}, description="{min: x, max: y} for any metric.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_is_unset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in given.items() if value not in ({}, None) or key not in cls.model_fields}
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def poster(name, x, half, glows=False):
 @pytest.fixture(scope="module")
 def scene():
     quarters = np.array([[(200, 40, 40), (40, 200, 40)], [(40, 40, 200), (200, 200, 40)]], np.uint8)
-    slab, cube = Solid("box", (20, 1, 0.1)), Solid("box", (0.1, 0.1, 0.1))
+    slab, cube = Solid("box", (3, 1, 0.1)), Solid("box", (0.1, 0.1, 0.1))
     return Scene(
         [poster("wall", 4, 0.8)],
         {"quarters": quarters.repeat(32, axis=0).repeat(32, axis=1)},
@@ -53,7 +53,7 @@ def scene():
         baseline=0.3,
         bodies=[
             Body("sign", [poster("face", 0, 0.2, glows=True)]),
-            Body("belt", [], at(0, 5, 0.5), "sliding", [slab], 100),
+            Body("belt", [], at(0, 5, 0.5), "belt", [slab], 100),
             Body("lump", [], None, "free", [cube]),
         ],
         solids=[Solid("box", (100, 100, 1), at(0, 0, -0.5))],
@@ -95,7 +95,8 @@ def test_wheels_drive_a_cart_and_a_belt_carries_what_is_dropped_on_it(gazebo):
     run(1.0, **speeds)
     assert gazebo.base_pose()[:3, 3] - cart == pytest.approx((0.5, 0, 0), abs=0.01)
     assert gazebo.body_poses(["lump"])[0, :3, 3] == pytest.approx((lump[0] + 1, 5, 0.6), abs=0.01)
-    assert gazebo.joint_positions(["belt"]) == pytest.approx([2.0], abs=0.01)
+    run(1.0, **speeds)
+    assert gazebo.body_poses(["lump"])[0, 2, 3] < 0.1
 
 
 def test_a_crash_is_reported_at_once(scene):

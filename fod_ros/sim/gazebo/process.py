@@ -38,6 +38,7 @@ class Stepper:
         self._images: dict[str, bytes] = {}
         self._entities: dict[tuple[Any, ...], Any] = {}
         self._once: list[Callable[[], None]] = []
+        self._belts: list[Part] = []
         self._speeds: dict[Part, float] = {}
         self._wanted: SimpleQueue[tuple[int, bool]] = SimpleQueue()
         self._halted: SimpleQueue[None] = SimpleQueue()
@@ -52,7 +53,8 @@ class Stepper:
         self._server.run(False, 0, True)
         self._halted.get()
 
-    def start(self, joints: list[Part], positions: dict[Part, float]) -> None:
+    def start(self, joints: list[Part], positions: dict[Part, float], belts: list[Part]) -> None:
+        self._belts = belts
         for part in joints:
             self._part(Joint, part).enable_position_check(self._ecm, True)
         for part, position in positions.items():
@@ -143,6 +145,9 @@ class Stepper:
         once, self._once = self._once, []
         for act in once:
             act()
+        # A belt is a slab that slides for a step and is put back. TrackController's commands would come at no set time.
+        for part in self._belts:
+            self._part(Joint, part).reset_position(ecm, [0.0])
         for part, speed in self._speeds.items():
             self._part(Joint, part).set_velocity(ecm, [speed])
 
