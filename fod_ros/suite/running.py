@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -110,6 +111,8 @@ def _run_keeping_failures(case: Case, folder: Path) -> Result:
         result = run_case(case)
     except InputError as problem:
         return Result(case, None, [str(problem)])
+    except Exception as error:  # A bug in one cell must not cost the other runs their report.
+        return Result(case, None, [f"The simulation raised {error!r}.", traceback.format_exc()])
     if not result.misses:
         return result
     # Recording every run would cost gigabytes, and a seed gives the same run again.

@@ -119,18 +119,18 @@ def read_cases(path: Path, overrides: Overrides) -> list[Case]:
         raise InputError(f"There is no cell, scenario file or folder '{path}'. {choices(str(path), cell_names())}")
     found = (each for each in sorted(path.rglob("*")) if each.suffix.lower() in _SUFFIXES and each.is_file())
     files = [each for each in found if not any(part.startswith(".") for part in each.relative_to(path).parts)]
-    cases, mistakes, configurations = list[Case](), dict[Path, str](), set[Path]()
+    cases, mistakes = list[Case](), list[str]()
     for file in files if path.is_dir() else [path]:
         name = str((file.relative_to(path) if path.is_dir() else Path(file.name)).with_suffix(""))
         try:
-            scenario = validate(ScenarioFile, read_yaml(file), str(file))
-            configurations.add((file.parent / (scenario.config or "")).resolve())
-            cases += _cases(name, file, scenario, overrides)
+            values = read_yaml(file)
+            # Configurations and bags may lie among the scenarios.
+            if file == path or values.keys() & (ScenarioFile.model_fields.keys() - {"format_version"}):
+                cases += _cases(name, file, validate(ScenarioFile, values, str(file)), overrides)
         except InputError as mistake:
-            mistakes[file] = str(mistake) if str(file) in str(mistake) else f"{file}: {mistake}"
-    # A configuration may lie beside the scenarios that name it.
-    if told := [text for file, text in mistakes.items() if file.resolve() not in configurations]:
-        raise InputError("\n".join(told))
+            mistakes.append(str(mistake) if str(file) in str(mistake) else f"{file}: {mistake}")
+    if mistakes:
+        raise InputError("\n".join(mistakes))
     if all(case.is_skipped for case in cases):
         raise InputError(
             f"{path} holds no scenario for {overrides.world}. A scenario is a .yaml file that names a cell."
