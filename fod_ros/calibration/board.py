@@ -40,6 +40,7 @@ class Board:
             raise InputError(f"There is no dictionary '{dictionary}'. {choices(name, _DICTIONARIES)}")
         markers = cv2.aruco.getPredefinedDictionary(_DICTIONARIES[name.removeprefix("DICT_")])
         self._squares, self._square = (int(size[1]), int(size[2])), square
+        self.size = np.multiply(self._squares, square)
         if self._squares[0] * self._squares[1] // 2 > len(markers.bytesList):
             raise InputError(
                 f"The dictionary {dictionary} has too few markers for {squares} squares. Use a larger one."

@@ -94,12 +94,13 @@ def hand_eye(
     if bag:
         collector = _read_bag(bag, settings.ros.topics, collector_for)
     else:
-        from fod_ros.nodes.listening import listen_to_camera_and_arm
+        from fod_ros.calibration.collecting import INPUTS
+        from fod_ros.nodes.listening import listen_to
 
         collector = collector_for(settings.ros.topics)
         tell(f"Move the arm to {poses} poses, tilting the hand about two axes, and hold each for a second.")
         with suppress(KeyboardInterrupt):
-            listen_to_camera_and_arm(settings.ros, namespace, collector.hear, lambda: len(collector.hands) >= poses)
+            listen_to(INPUTS, settings.ros, namespace, collector.hear, lambda: len(collector.hands) >= poses)
     try:
         result = calibrate(
             [hand if camera == "fixed" else invert(hand) for hand in collector.hands], collector.sightings

@@ -1,6 +1,6 @@
 """A short-lived node, through which a command looks at what is running."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -34,10 +34,15 @@ def spin_until(node: Any, is_done: Callable[[], bool]) -> None:
         executor.spin_once(timeout_sec=0.05)
 
 
-def listen_to_camera_and_arm(
-    config: RosConfig, namespace: str, hear: Callable[[str, Any], None], is_done: Callable[[], bool]
+def listen_to(
+    keys: Iterable[str],
+    config: RosConfig,
+    namespace: str,
+    hear: Callable[[str, Any], None],
+    is_done: Callable[[], bool],
+    depth: int = 5,
 ) -> None:
-    """Publishes nothing. A silent topic is named, as the cell's nodes would name it."""
+    """Takes image, camera_info and joint_states. Publishes nothing. A silent topic is named, as a node names it."""
     kinds = {
         "image": image_class(config.topics.image),
         "camera_info": message_class("sensor_msgs/CameraInfo"),
@@ -45,8 +50,8 @@ def listen_to_camera_and_arm(
     }
     with visiting_node(config.discovery == "subnet", namespace) as node:
         inlets = [
-            Inlet(node, kind, config.topics.named(key), partial(hear, key), depth=5, periodic=key != "camera_info")
-            for key, kind in kinds.items()
+            Inlet(node, kinds[key], config.topics.named(key), partial(hear, key), depth, periodic=key != "camera_info")
+            for key in keys
         ]
         for inlet in inlets:
             node.create_timer(0.25, inlet.match_publishers)

@@ -14,11 +14,11 @@ from fod_ros.core.transforms import quaternion
 from fod_ros.core.types import SECOND, Array, Detections, Tracks
 
 
-def _packed(code: str, values: Array | Sequence[float]) -> "array[Any]":
+def packed(code: str, values: Array | Sequence[float]) -> "array[Any]":
     """rclpy takes an array.array without checking each element."""
-    packed: array[Any] = array(code)
-    packed.frombytes(np.ascontiguousarray(values, code).reshape(-1).view(np.uint8).data)
-    return packed
+    elements: array[Any] = array(code)
+    elements.frombytes(np.ascontiguousarray(values, code).reshape(-1).view(np.uint8).data)
+    return elements
 
 
 class Outgoing:
@@ -52,7 +52,7 @@ class Outgoing:
             width=pixels.shape[1],
             step=pixels[0].nbytes,
             encoding={1: "bgr8", 2: "16UC1", 4: "32FC1"}[pixels.itemsize],
-            data=_packed("B", np.ascontiguousarray(pixels).view(np.uint8)),
+            data=packed("B", np.ascontiguousarray(pixels).view(np.uint8)),
         )
 
     def camera_info(self, camera: Camera, stamp: int, frame_id: str) -> Any:
@@ -62,7 +62,7 @@ class Outgoing:
             width=camera.width,
             height=camera.height,
             distortion_model=camera.model,
-            d=_packed("d", camera.distortion),
+            d=packed("d", camera.distortion),
             k=camera.matrix.ravel(),
             r=camera.rotation.ravel(),
             p=camera.projection.ravel(),
@@ -75,14 +75,14 @@ class Outgoing:
             image_width=pixels.shape[1],
             image_height=pixels.shape[0],
             class_names=list(classes),
-            boxes=_packed("f", found.boxes),
-            scores=_packed("f", found.scores),
-            class_ids=_packed("i", found.class_ids),
+            boxes=packed("f", found.boxes),
+            scores=packed("f", found.scores),
+            class_ids=packed("i", found.class_ids),
         )
 
     def targets(self, tracks: Tracks) -> Any:
         codes = {"ids": "q", "class_ids": "i", "xyz": "d", "sigma": "f", "size": "f", "last_seen": "q"}
-        columns = {name: _packed(code, getattr(tracks, name)) for name, code in codes.items()}
+        columns = {name: packed(code, getattr(tracks, name)) for name, code in codes.items()}
         return self.make("fod_ros/Targets", header=self.header(tracks.stamp, tracks.frame_id), **columns)
 
     def trajectory(self, spline: Trajectory, names: Sequence[str]) -> Any:
@@ -90,9 +90,9 @@ class Outgoing:
         points = [
             self.make(
                 "trajectory_msgs/JointTrajectoryPoint",
-                positions=_packed("d", positions),
-                velocities=_packed("d", velocities),
-                accelerations=_packed("d", accelerations),
+                positions=packed("d", positions),
+                velocities=packed("d", velocities),
+                accelerations=packed("d", accelerations),
                 time_from_start=self.time(knot * KNOT, "Duration"),
             )
             for knot, (positions, velocities, accelerations) in enumerate(
@@ -119,16 +119,16 @@ class Outgoing:
             header=self.header(stamps[-1]),
             sequence=step.sequence,
             calls=list(names),
-            stamps=_packed("q", stamps),
-            steady=_packed("q", steady),
+            stamps=packed("q", stamps),
+            steady=packed("q", steady),
             first_knot=step.first_knot,
-            control=_packed("d", step.control),
+            control=packed("d", step.control),
             speed=step.speed,
             outputs_on=list(step.outputs_on),
         )
 
     def joint_state(self, joints: Joints, names: Sequence[str]) -> Any:
-        header, positions = self.header(joints.stamp), _packed("d", joints.positions)
+        header, positions = self.header(joints.stamp), packed("d", joints.positions)
         return self.make("sensor_msgs/JointState", header=header, name=list(names), position=positions)
 
     def odometry(self, reading: Odometry, frames: FramesConfig) -> Any:
