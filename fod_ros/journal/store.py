@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event as Signal
 from threading import Thread
@@ -19,9 +20,12 @@ from fod_ros.core.events import Effect, Event
 FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"FODJ", "big")
 _MOST_WAITING = 100_000
+_MOST_WAITING_BYTES = 256 * 2**20
 _RETRY_SECONDS = 1.0
 _RESERVE_BYTES = 32 * 2**20
-_PRUNED_AT_ONCE = 500
+_PRUNED_AT_ONCE = 8
+_BATCH_BYTES = 4 * 2**20
+_PAGES = "pragma_page_count, pragma_freelist_count, pragma_page_size"
 # Each takes the file from the version that is its index to the next.
 _MIGRATIONS = (
     "CREATE TABLE events (written INTEGER, stamp INTEGER, name TEXT, words TEXT, data TEXT);",
@@ -45,19 +49,24 @@ class Entry:
 
 
 class Journal:
-    """While it is open, a file beside it holds disk space in reserve. When the disk fills, records get that."""
+    """While it is open, a file beside it holds disk space in reserve.
+
+    When the disk fills, records get that space, and that of the oldest events that are not records.
+    """
 
     def __init__(self, path: Path, cell: str, max_mb: float = 2000) -> None:
         self._most_bytes, self._reserve = max_mb * 2**20, path.with_name(f"{path.name}-reserve")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
+            # One that a killed run left behind may be all the room there is.
+            self._reserve.unlink(missing_ok=True)
             self._database = _opened(path, cell)
         except (OSError, sqlite3.Error) as error:
             raise InputError(
                 f"Cannot open the journal {path}: {error}. Set journal.folder to a writable one."
             ) from None
         self._has_room = self._set_room_aside()
-        self._unqueued = self._unwritten = 0
+        self._unqueued = self._unwritten = self._bytes_queued = self._bytes_taken = 0
         self._waiting: deque[tuple[int, Event]] = deque()
         self._written: deque[Event] = deque(maxlen=_MOST_WAITING)
         self._stuck: list[tuple[int, Event]] = []
@@ -71,14 +80,16 @@ class Journal:
         return self._unqueued + self._unwritten + len(self._stuck)
 
     def record(self, event: Event, written: int | None = None) -> None:
-        if len(self._waiting) >= _MOST_WAITING and event.effect is not Effect.RECORD:
+        is_behind = len(self._waiting) >= _MOST_WAITING or self._bytes_queued - self._bytes_taken > _MOST_WAITING_BYTES
+        if is_behind and event.effect is not Effect.RECORD:
             self._unqueued += 1
             return
+        self._bytes_queued += _weight(event)
         self._waiting.append((written or time.time_ns(), event))
         self._wake.set()
 
     def newly_written(self) -> Iterator[Event]:
-        """The events that have reached the disk since this was last asked, or that were given up."""
+        """The events that have reached the disk since this was last asked, or that were given up. Without photos."""
         while self._written:
             yield self._written.popleft()
 
@@ -91,11 +102,12 @@ class Journal:
 
     def _write(self) -> None:
         is_last = False
-        while not is_last:
-            self._wake.wait(_RETRY_SECONDS if self._stuck else None)
+        while not is_last or self._waiting:
+            if not self._waiting:
+                self._wake.wait(_RETRY_SECONDS if self._stuck else None)
             self._wake.clear()
             is_last = self._closing
-            batch = self._stuck + [self._waiting.popleft() for _ in range(len(self._waiting))]
+            batch = self._stuck + self._take()
             self._has_room = self._has_room or self._set_room_aside()
             if self._has_room and self._store(batch):
                 self._stuck = []
@@ -104,37 +116,54 @@ class Journal:
             with suppress(OSError):
                 self._reserve.unlink()
             records = [each for each in batch if each[1].effect is Effect.RECORD]
-            self._written.extend(event for _, event in batch if event.effect is not Effect.RECORD)
+            self._settle(event for _, event in batch if event.effect is not Effect.RECORD)
             self._unwritten += len(batch) - len(records)
-            self._stuck = [] if self._store(records) else records
+            self._stuck = records
+            while self._stuck and self._store(self._stuck[:1]):
+                self._stuck = self._stuck[1:]
+
+    def _take(self) -> list[tuple[int, Event]]:
+        """A batch is kept well under the reserve, since the write-ahead log grows by that much."""
+        batch, limit = [], self._bytes_taken + _BATCH_BYTES
+        while self._waiting and self._bytes_taken < limit:
+            batch.append(self._waiting.popleft())
+            self._bytes_taken += _weight(batch[-1][1])
+        return batch
+
+    def _settle(self, events: Iterable[Event]) -> None:
+        self._written.extend(replace(event, photos={}) for event in events)
 
     def _store(self, batch: list[tuple[int, Event]]) -> bool:
         database = self._database
         try:
+            if not self._has_room:
+                # An emptied log is written again from its start, so it needs no more of the disk.
+                with suppress(sqlite3.Error):
+                    database.execute("PRAGMA wal_checkpoint(PASSIVE)")
             with database:
+                if not self._has_room:
+                    size = database.execute(f"SELECT page_count * page_size FROM {_PAGES}").fetchone()[0]
+                    self._prune(size - 2 * sum(_weight(event) for _, event in batch))
                 for written, event in batch:
-                    row = (written, event.stamp, event.name, event.words, json.dumps(dict(event.data)))
-                    insert = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)"
-                    number = database.execute(insert, (*row, event.effect is Effect.RECORD)).lastrowid
-                    photos = [(number, name, jpeg) for name, jpeg in event.photos.items()]
-                    database.executemany("INSERT INTO photos VALUES (?, ?, ?)", photos)
-                self._prune()
+                    _insert(database, written, event)
+                self._prune(self._most_bytes)
         except sqlite3.Error:
             return False
-        self._written.extend(event for _, event in batch)
+        self._settle(event for _, event in batch)
         return True
 
-    def _prune(self) -> None:
-        pages = "pragma_page_count, pragma_freelist_count, pragma_page_size"
-        used = f"SELECT (page_count - freelist_count) * page_size FROM {pages}"
+    def _prune(self, most_bytes: float) -> None:
+        used = f"SELECT (page_count - freelist_count) * page_size FROM {_PAGES}"
         oldest = f"(SELECT rowid FROM events WHERE NOT kept ORDER BY rowid LIMIT {_PRUNED_AT_ONCE})"
-        while self._database.execute(used).fetchone()[0] > self._most_bytes:
+        while self._database.execute(used).fetchone()[0] > most_bytes:
             self._database.execute(f"DELETE FROM photos WHERE event IN {oldest}")
             if not self._database.execute(f"DELETE FROM events WHERE rowid IN {oldest}").rowcount:
                 return
 
     def _set_room_aside(self) -> bool:
         try:
+            if shutil.disk_usage(self._reserve.parent).free < _RESERVE_BYTES + _BATCH_BYTES:
+                return False
             with self._reserve.open("wb") as file:
                 os.posix_fallocate(file.fileno(), 0, _RESERVE_BYTES)
         except OSError:
@@ -144,13 +173,33 @@ class Journal:
         return True
 
 
+def add_record(path: Path, event: Event) -> None:
+    """To a journal that a running cell may have open. It is on disk when this returns."""
+    try:
+        with closing(_opened(path, cell_of(path))) as database, database:
+            _insert(database, time.time_ns(), event)
+    except sqlite3.Error as error:
+        raise InputError(f"Cannot write to the journal {path}: {error}. Check the free space.") from None
+
+
+def _weight(event: Event) -> int:
+    return 256 + sum(map(len, event.photos.values()))
+
+
+def _insert(database: sqlite3.Connection, written: int, event: Event) -> None:
+    row = (written, event.stamp, event.name, event.words, json.dumps(dict(event.data)), event.effect is Effect.RECORD)
+    number = database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
+    database.executemany("INSERT INTO photos VALUES (?, ?, ?)", [(number, *photo) for photo in event.photos.items()])
+
+
 def _opened(path: Path, cell: str) -> sqlite3.Connection:
     database, version = sqlite3.connect(path, check_same_thread=False), 0
     if database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
         version = _version(database, path)
         if (owner := _cell(database, version)) != cell:
             raise InputError(f"{path} is the journal of a {owner}, not of a {cell}. Check the path.")
-    database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+    # Some builds overwrite what is deleted, which would double the writing and take room on a full disk.
+    database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;")
     if version < FORMAT_VERSION:
         marks = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
         with database:
@@ -159,12 +208,12 @@ def _opened(path: Path, cell: str) -> sqlite3.Connection:
     return database
 
 
-def read_journal(path: Path, names: Collection[str] = ()) -> Iterator[Entry]:
-    """In order. Given `names`, only those events."""
-    only = f"WHERE name IN ({', '.join('?' * len(names))})" if names else ""
+def read_journal(path: Path, names: Collection[str] = (), after: int = 0) -> Iterator[Entry]:
+    """In order, from the one after that number. Given `names`, only those events."""
+    only = f"AND name IN ({', '.join('?' * len(names))})" if names else ""
     with _reading(path) as (database, _):
-        query = f"SELECT rowid, written, stamp, name, words, data FROM events {only} ORDER BY rowid"
-        for number, written, stamp, name, words, data in database.execute(query, tuple(names)):
+        query = f"SELECT rowid, written, stamp, name, words, data FROM events WHERE rowid > ? {only} ORDER BY rowid"
+        for number, written, stamp, name, words, data in database.execute(query, (after, *names)):
             yield Entry(number, written, stamp, name, words, json.loads(data))
 
 
@@ -182,7 +231,10 @@ def cell_of(path: Path) -> str:
 @contextmanager
 def _reading(path: Path) -> Iterator[tuple[sqlite3.Connection, int]]:
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        # Reading makes files beside a journal, which a full or read-only disk forbids. With no log, none is needed.
+        is_stuck = not os.access(path.parent, os.W_OK) or shutil.disk_usage(path.parent).free < _BATCH_BYTES
+        mode = "mode=ro&immutable=1" if is_stuck and not path.with_name(f"{path.name}-wal").exists() else "mode=ro"
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as database:
             yield database, _version(database, path)
     except sqlite3.Error as error:
         raise InputError(f"Cannot read the journal {path}: {error}. Check the path.") from None

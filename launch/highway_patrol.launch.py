@@ -1,0 +1,8 @@
+"""The highway patrol: simulated, unless sim:=false."""
+
+from fod_ros.nodes.launching import describe
+from launch import LaunchDescription
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("highway_patrol")
