@@ -72,13 +72,17 @@ class Cell(ABC):
     def renders(self, config: Any, count: int) -> Iterator[tuple[Array, Detections]]:
         """Labelled pictures to train on."""
 
+    def scenario_in(self, world: str, config: Any, seed: int) -> "Scenario":
+        """For a cell whose scene must be built otherwise where there is physics."""
+        return self.scenario(config, seed)
+
     def rig(
         self, config: CellConfig, seed: int, world: str, faults: Sequence[Fault] = (), window: bool = False
     ) -> "Rig":
         from fod_ros.sim.rig import Rig
         from fod_ros.sim.world import open_world
 
-        scenario = self.scenario(config, seed)
+        scenario = self.scenario_in(world, config, seed)
         opened = open_world(world, scenario.scene, scenario.config.perception == "camera", window)
         return Rig(scenario, opened, seed, config.camera.ranging == "depth", Timeline(faults, self.parts, seed))
 

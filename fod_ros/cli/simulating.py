@@ -158,7 +158,7 @@ def world(
     require_empty(out)
     chosen = find_cell(cell)
     settings = chosen.configure(config, assignments or (), "gazebo")
-    with closing(chosen.scenario(settings, seed)) as scenario:
+    with closing(chosen.scenario_in("gazebo", settings, seed)) as scenario:
         show(export_world(out, scenario.scene, settings, scenario.config.camera.rate), as_json)
 
 

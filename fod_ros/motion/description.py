@@ -38,16 +38,16 @@ def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
         # Many arms call their own foot base_link, as the platform that carries them does.
         rename_link(robot, base, f"arm_{base}")
         SubElement(robot, "link", name=base)
-        _fix(robot, base, f"arm_{base}" if root == base else root, arm.mount)
+        fix_link(robot, base, f"arm_{base}" if root == base else root, arm.mount)
     SubElement(robot, "link", name=TOOL_FRAME)
-    _fix(robot, arm.tip, TOOL_FRAME, Mount(xyz=arm.tool_offset))
+    fix_link(robot, arm.tip, TOOL_FRAME, Mount(xyz=arm.tool_offset))
     if camera.mount:
         if camera.frame in links:
             raise InputError(f"Both {path} and camera.mount place '{camera.frame}'. Set camera.mount to null.")
         SubElement(robot, "link", name=camera.frame)
         if camera.link and camera.link not in links:
             raise InputError(f"camera.link: {path} has no link '{camera.link}'. {choices(camera.link, links)}")
-        _fix(robot, camera.link or base, camera.frame, camera.mount)
+        fix_link(robot, camera.link or base, camera.frame, camera.mount)
     return ElementTree.tostring(robot, encoding="unicode")
 
 
@@ -83,7 +83,7 @@ def _keep_only_below(robot: Element, top: str) -> None:
             robot.remove(link)
 
 
-def _fix(robot: Element, parent: str, child: str, mount: Mount) -> None:
+def fix_link(robot: Element, parent: str, child: str, mount: Mount) -> None:
     joint = SubElement(robot, "joint", name=f"{child}_mount", type="fixed")
     SubElement(joint, "parent", link=parent)
     SubElement(joint, "child", link=child)

@@ -56,7 +56,7 @@ class OpenLoop:
             self._stepper = Clocked(guard, on_step)
         if cell.has_example_mount(config) and TRUE_TARGETS not in streams and STEPS not in streams:
             self.notes.append("Positions rest on the example's camera.mount. Set yours, or null to use the bag's TF.")
-        if config.camera.mount and "odometry" not in streams:
+        if config.camera.mount and not {"odometry", "fix"} & streams.keys():
             self.notes.append("With no odometry, the platform is taken to stand still.")
             self.transforms.add(config.frames.fixed, config.frames.base, np.eye(4))
 

@@ -11,6 +11,7 @@ from fod_ros.wire.outgoing import Outgoing
 
 _CUBE, _SPHERE_LIST = 1, 7
 _ADD, _DELETE = 0, 2
+_LEAST_SIZE = 0.03
 
 
 def target_markers(outgoing: Outgoing, tracks: Tracks) -> Any:
@@ -20,7 +21,7 @@ def target_markers(outgoing: Outgoing, tracks: Tracks) -> Any:
         ns="targets",
         type=_SPHERE_LIST,
         action=_ADD if len(tracks) else _DELETE,
-        scale=outgoing.point((0.03, 0.03, 0.03), "Vector3"),
+        scale=outgoing.point([np.median(tracks.size).clip(_LEAST_SIZE) if len(tracks) else _LEAST_SIZE] * 3, "Vector3"),
         color=outgoing.make("std_msgs/ColorRGBA", r=1.0, g=1.0, b=1.0, a=1.0),
         points=[outgoing.point(xyz) for xyz in tracks.xyz],
         lifetime=outgoing.time(SECOND, "Duration"),
