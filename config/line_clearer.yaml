@@ -6,6 +6,8 @@ span_file: spans/example.yaml
 
 detector:
   model: powerline
+  # Below the model's own: a box must also get a range, three times over, and a person sees it before any cut.
+  confidence: 0.45
 
 camera:
   ranging: stereo

@@ -1,4 +1,5 @@
 # What the line clearer's camera knows after one image. Places along the line are odometer readings, in metres.
+std_msgs/Header header
 Targets targets       # xyz is each object's middle: along the line, then left of and above the conductor's axis.
 float64[] distances   # From the conductor's axis to each object's nearest edge.
 uint8[] ever_nest     # 1 for a track that was ever classed as a nest.

@@ -36,6 +36,10 @@ class Finding:
     is_unchecked: bool = False
     cuts: int = 0
     asks: int = 0
+    seen_again: int = 0
+
+    def before_and(self, after: bytes) -> dict[str, bytes]:
+        return {"before": self.before, "after": self.marked(after)}
 
     def marked(self, photo: bytes) -> bytes:
         """With a box where this object was last seen, since a photo may show several."""
@@ -69,6 +73,8 @@ class Findings:
                 continue
             finding = self._by_track.get(track) or self._adopt(track, target)
             finding.is_nest |= target.ever_nest
+            if finding.is_removed and target.last_seen == line.stamp:
+                self._seen_again(now, finding, line)
             if finding.is_removed or target.last_seen < finding.target.last_seen:
                 continue
             finding.track, finding.target = track, target
@@ -83,6 +89,15 @@ class Findings:
         if not finding.number:
             self._announced = finding.number = self._announced + 1
             self.note("object_found", now, finding, photos={"found": finding.marked(finding.photo)})
+
+    def removed(self, now: int, finding: Finding, after: bytes) -> None:
+        finding.is_open, finding.is_removed = False, True
+        self.note("object_removed", now, finding, photos=finding.before_and(after), cuts=finding.cuts)
+
+    def failed(self, now: int, finding: Finding, after: bytes) -> None:
+        self.note("cut_failed", now, finding, photos=finding.before_and(after), cuts=finding.cuts)
+        if finding.cuts > self._config.cutter.retries:
+            self.leave(now, finding, "it stayed on after every cut")
 
     def leave(self, now: int, finding: Finding, reason: str) -> None:
         self.announce(now, finding)
@@ -117,6 +132,13 @@ class Findings:
         }
         detail = f"Number {finding.number}: {kind} at {finding.place:.2f} m. {said}".strip()
         self._events.append(Event(name, now, detail, data, {key: each for key, each in (photos or {}).items() if each}))
+
+    def _seen_again(self, now: int, finding: Finding, line: Line) -> None:
+        """The detector may have missed it during the check, and the record must not say that it is gone."""
+        finding.seen_again += 1
+        if finding.seen_again >= self._config.tracker.confirm_frames:
+            finding.is_removed, finding.is_open, finding.seen_again = False, True, 0
+            self.failed(now, finding, line.photo)
 
     def _place_of(self, target: Target) -> float:
         """It hangs straight down from its tie, while the robot is tilted with the conductor."""

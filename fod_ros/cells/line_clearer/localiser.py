@@ -84,10 +84,8 @@ class LineLocaliser(Localiser):
         require_contrast(view.right, "right image")
         found = found.only(slice(_MOST_BOXES))
         boxes = pair.rig.left.rectified_pixels(found.boxes.reshape(-1, 2) - 0.5).reshape(-1, 4) + 0.5
-        ranged = (
-            ranger.sighting(left, right, *row) for row in zip(boxes, found.class_ids.tolist(), found.boxes, strict=True)
-        )
-        return Sight([each for each in ranged if each], tracer.trace(left, right, boxes), view.camera, view.image)
+        sightings = list(ranger.sightings(left, right, found, boxes))
+        return Sight(sightings, tracer.trace(left, right, boxes), view.camera, view.image)
 
     def _optics_of(self, view: StereoView) -> tuple[Pair, Tracer, Ranger]:
         cameras = view.camera, view.right_camera

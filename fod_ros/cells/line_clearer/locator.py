@@ -13,9 +13,12 @@ START_DOUBT, _SURVEY_DOUBT = 0.05, 0.005
 STILL = 0.01
 # The robot brakes within this distance of losing its odometry, so a longer step is a counter that was reset.
 _LONGEST_STEP = 2.5
+# How far it may move off before that loss shows, in m; and how long it takes to stop, in s.
+_UNSEEN_CREEP, _STOPPING_SECONDS = 0.4, 2.0
 _STEP_TOLERANCE = 0.05
 # A pulse this much longer or shorter than its fitting was held up on its way, or is something else.
 _PULSE_TOLERANCE = 0.04
+_SHORTEST_PULSE = 0.015
 _FRESH = 0.1
 
 
@@ -44,7 +47,8 @@ class Locator:
         odometer = float(reading.pose[0, 3])
         step, elapsed = odometer - self.odometer, abs(reading.stamp - self.stamp) / SECOND
         if abs(step) > _LONGEST_STEP:
-            self.offset, self.doubt, self.lost = self.offset - step, self.doubt + _LONGEST_STEP, True
+            unseen = min(_UNSEEN_CREEP + _STOPPING_SECONDS * abs(self.speed), _LONGEST_STEP)
+            self.offset, self.doubt, self.lost = self.offset - step, self.doubt + unseen, True
             self._anchor = odometer
         elif (
             abs(step) > _STEP_TOLERANCE + max(abs(reading.speed), abs(self.speed)) * elapsed
@@ -75,7 +79,7 @@ class Locator:
             return
         if sensed:
             self._rise = edge
-        elif rise:
+        elif rise and abs(rise[0] - edge[0]) >= _SHORTEST_PULSE:
             self._passed(reading.stamp, (rise[0] + edge[0]) / 2, abs(rise[0] - edge[0]), (rise[1] + edge[1]) / 2)
 
     def _passed(self, stamp: int, middle: float, length: float, blur: float) -> None:
@@ -85,7 +89,7 @@ class Locator:
         near = [each for each in passable if abs(each.at - sensed_at) <= self.doubt + each.length]
         if not near:
             miss = min((abs(each.at - sensed_at) for each in passable), default=math.inf)
-            self.doubt = max(self.doubt, min(miss, _LONGEST_STEP))
+            self.doubt, self.lost = max(self.doubt, min(miss, _LONGEST_STEP)), self.lost or miss > _LONGEST_STEP
             self.events.append(Event("fitting_unexpected", stamp, f"It was at {sensed_at:.2f} m."))
         elif len(near) == 1 and (misfit := abs(length - near[0].length)) <= _PULSE_TOLERANCE:
             correction, doubt = near[0].at - sensed_at, _SURVEY_DOUBT + blur + misfit / 2 + self._drive.slip * length

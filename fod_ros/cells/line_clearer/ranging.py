@@ -6,6 +6,7 @@ explain, and that are not the conductor's.
 """
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -14,7 +15,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fod_ros.cells.line_clearer.pair import Pair
 from fod_ros.cells.line_clearer.sight import Sighting
 from fod_ros.core.config import CameraConfig
-from fod_ros.core.types import Array
+from fod_ros.core.types import Array, Detections
+from fod_ros.perception.suppression import iou
 
 _ROWS = 20
 # Gradients are capped, so that an outline matches whatever lies behind it in each image.
@@ -28,6 +30,8 @@ _LEAST_SUPPORT_A_ROW = 6
 _LEAST_LEAD = 1.15
 _DISPARITY_ERROR = 0.3
 _SHAPE_ERROR = 0.02
+_SAME_OBJECT, _LEAST_OWN_SHARE = 0.5, 0.3
+_Placed = tuple[tuple[float, float, float], float, tuple[float, float]]
 
 
 class Ranger:
@@ -38,14 +42,21 @@ class Ranger:
         self._most = math.ceil(pair.disparity_at_a_metre / config.min_range)
         self._background = 1 + int(pair.disparity_at_a_metre / config.max_range / _BACKGROUND)
 
-    def sighting(self, left: Array, right: Array, box: Array, class_id: int, raw_box: Array) -> Sighting | None:
-        """`box` is in the rectified image. None where the pair cannot tell, or the object is out of range."""
+    def sightings(self, left: Array, right: Array, found: Detections, boxes: Array) -> Iterator[Sighting]:
+        """`boxes` are in the rectified image. Those are left out that the pair cannot range, or that are too far."""
+        overlaps = iou(boxes, boxes)
+        for row, box in enumerate(boxes):
+            others = boxes[(overlaps[row] > 0) & (overlaps[row] < _SAME_OBJECT)]
+            if placed := self._place(left, right, box, others):
+                yield Sighting(int(found.class_ids[row]), *placed, tuple(found.boxes[row].tolist()))
+
+    def _place(self, left: Array, right: Array, box: Array, others: Array) -> _Placed | None:
         pair, (height, width) = self._pair, left.shape[:2]
         x1, y1, x2, y2 = (box + np.array((-2, 0, 3, 1))).clip(0, (width, height) * 2).astype(int).tolist()
         if min(x2 - x1, y2 - y1) < 4:
             return None
         rows, columns = np.arange(y1, y2, -(-(y2 - y1) // _ROWS)), np.arange(x1, x2)
-        support = self._support(left, right, rows, columns)
+        support = self._support(left, right, rows, columns) * _own_pixels(rows, columns, others)[:, None]
         if (layer := self._layer(support.sum(axis=(0, 2)), len(rows))) is None:
             return None
         weights = support[:, layer].astype(np.float32) ** 2
@@ -68,7 +79,7 @@ class Ranger:
         ).tolist()
         sigma = math.hypot(_DISPARITY_ERROR * ahead**2 / pair.disparity_at_a_metre, _SHAPE_ERROR)
         xyz, halves = (x, (high_y + low_y) / 2, (top + bottom) / 2), (abs(high_y - low_y) / 2, abs(top - bottom) / 2)
-        return Sighting(class_id, xyz, sigma, halves, tuple(raw_box.tolist()))
+        return xyz, sigma, halves
 
     def _support(self, left: Array, right: Array, rows: Array, columns: Array) -> Array:
         """For each row, disparity and column, how much better that pixel's edge fits there than in the background."""
@@ -91,6 +102,14 @@ class Ranger:
         rival = max(scores[: max(low - spread, 0)].max(initial=0), scores[high + spread :].max(initial=0))
         is_clear = scores[best] > max(_LEAST_SUPPORT_A_ROW * rows, _LEAST_LEAD * rival)
         return slice(low, high) if is_clear and self._background < best < self._most else None
+
+
+def _own_pixels(rows: Array, columns: Array, others: Array) -> Array:
+    """Along a line, objects stand one behind another, and a bright one would give its range to a dull one."""
+    own = np.ones((len(rows), len(columns)), bool)
+    for left, top, right, bottom in others.tolist():
+        own &= ~(((rows >= top) & (rows <= bottom))[:, None] & (columns >= left) & (columns <= right))
+    return own if own.mean() >= _LEAST_OWN_SHARE else np.ones_like(own)
 
 
 def _gradients(rows: Array, first: int, last: int) -> Array:

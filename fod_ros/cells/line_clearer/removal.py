@@ -122,8 +122,9 @@ class Removal:
         if first >= last or not first - WORTH_A_TRY <= tie <= last + WORTH_A_TRY:
             return TOO_NEAR
         # What hides the conductor may be a fitting that the span file lacks.
-        if (last := min(last, now_is.way.to_the_unlisted() - KEEP_OUT - _UNLISTED_DOUBT)) < tie:
+        if (farthest := now_is.way.to_the_unlisted() - KEEP_OUT - _UNLISTED_DOUBT) < max(tie, first):
             return "it is too near something that the span file does not list"
+        last = min(last, farthest)
         undersides = [each for each in map(now_is.underside, (first, last)) if each is not None]
         if not undersides:
             return "the conductor could not be made out"
@@ -163,16 +164,13 @@ class Removal:
     def _check(self, job: Finding) -> Routine[None]:
         began, findings = self.now, self._findings
         could_see = yield from self.look()
-        job.is_unchecked, photos = False, {"before": job.before, "after": job.marked(self._now_is.line.photo)}
+        job.is_unchecked = False
         if not could_see:
             findings.leave(self.now, job, "the camera could not show whether the cut worked")
-        elif job.target.last_seen < began:
-            job.is_open, job.is_removed = False, True
-            findings.note("object_removed", self.now, job, photos=photos, cuts=job.cuts)
         else:
-            findings.note("cut_failed", self.now, job, photos=photos, cuts=job.cuts)
-            if job.cuts > self._config.cutter.retries:
-                findings.leave(self.now, job, "it stayed on after every cut")
+            (findings.removed if job.target.last_seen < began else findings.failed)(
+                self.now, job, self._now_is.line.photo
+            )
 
     def _unparked(self) -> str | None:
         return None if self._now_is.is_stopped and self._now_is.is_braked else "the robot is not parked"

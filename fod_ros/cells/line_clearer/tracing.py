@@ -69,7 +69,7 @@ class Tracer:
         if conductor is None:
             return Trace(self.stations, np.full(_STATIONS, -1), Conductor())
         pixels = self._maps[0][:, _SEARCH, None]
-        moot = ((pixels > boxes[:, :2] - 2) & (pixels < boxes[:, 2:] + 2)).all(axis=2).any(axis=1)
+        moot = np.any(np.all((pixels > boxes[:, :2] - 2) & (pixels < boxes[:, 2:] + 2), axis=2), axis=1)
         return Trace(self.stations, np.where(seen, 1, moot - 1), conductor)
 
     def _follow(self, image: Array, pixels: Array) -> tuple[Array, Array]:

@@ -26,7 +26,10 @@ def wiring(config: LineConfig, joint_names: Sequence[str]) -> Wiring:
 def _write_line(outgoing: Outgoing, line: Line, _: int) -> Any:
     numbers = {name: array("d", np.ravel(getattr(line, name))) for name in ("distances", "boxes", "gaps", "conductor")}
     flags, photo = array("B", line.ever_nest.tolist()), array("B", line.photo)
-    return outgoing.make("fod_ros/Line", targets=outgoing.targets(line), ever_nest=flags, photo=photo, **numbers)
+    targets = outgoing.targets(line)
+    return outgoing.make(
+        "fod_ros/Line", header=targets.header, targets=targets, ever_nest=flags, photo=photo, **numbers
+    )
 
 
 def _read_line(message: Any, config: LineConfig) -> Line:
@@ -75,9 +78,10 @@ def _read_approval(message: Any) -> Approval:
     if len(message.xyz) != 3 or not np.isfinite((*message.xyz, message.odometer)).all():
         raise InputError("Approval needs the request's xyz and odometer. Use the service approve, or fod approve.")
     x, y, z = map(float, message.xyz)
-    answer = int(message.code), bool(message.approved), message.operator_name
-    shown = int(message.asked), int(message.track), (x, y, z), float(message.odometer)
-    return Approval(incoming.stamp_of(message), *answer, *shown)
+    request = {"code": message.code, "asked": message.asked, "track": message.track, "odometer": message.odometer}
+    return Approval.answering(
+        {**request, "xyz": (x, y, z)}, incoming.stamp_of(message), message.approved, message.operator_name
+    )
 
 
 BATTERY = Channel("battery", "battery", "sensor_msgs/BatteryState", _write_battery, _read_battery)

@@ -22,7 +22,7 @@ class Operator:
         """`shown` is what the request's photo really shows."""
         if not self._config.sim.operator.answers:
             return
-        delay = self._random.uniform(*sorted(self._config.sim.operator.thinks))
+        delay = self._random.uniform(min(thinks := self._config.sim.operator.thinks), max(thinks))
         if shown and shown.name in self._late:
             self._late.remove(shown.name)
             delay += self._config.approval.patience

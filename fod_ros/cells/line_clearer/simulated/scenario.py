@@ -112,7 +112,9 @@ class LineScenario(Scenario):
         if world.physics:
             self._base = robot.base
         else:
-            self._base = self.line.pose(robot.place, _ROLL * self.config.span.wind * math.sin(2.1 * self._seconds))
+            self._base = self.line.pose(
+                robot.place, _ROLL * self._settings.sim.span.wind * math.sin(2.1 * self._seconds)
+            )
             world.place_robot(self._base, dict(zip(self.joint_names, robot.servo.positions.tolist(), strict=True)))
         self._scenery.pose(world, robot.place, self._seconds)
 

@@ -168,10 +168,12 @@ def _towers(line: TrueLine, random: np.random.Generator) -> Iterator[Shape]:
             np.column_stack((corners * (0.6 + 2 * (1 - height / (z + 4))) + (x + outward, 3.6), np.full(5, height)))
             for height in np.linspace(0, z + 4, 9)
         ]
-        bars = [((x, -2, z + 0.15), (x, 3.6, z + height)) for height in (0.15, 1.6)]
+        bars = [np.array(((x, -2, z + 0.15), (x, 3.6, z + height))) for height in (0.15, 1.6)]
         for low, high in pairwise(levels):
-            bars += [pair for n in range(4) for pair in ((low[n], high[n]), (low[n], high[n + 1]), high[n : n + 2])]
-        yield Shape("tower", *joined([tube(np.array(bar), 0.05, 3) for bar in bars]), (0.55, 0.56, 0.58), PLAIN)
+            bars += [
+                np.array(pair) for n in range(4) for pair in ((low[n], high[n]), (low[n], high[n + 1]), high[n : n + 2])
+            ]
+        yield Shape("tower", *joined([tube(bar, 0.05, 3) for bar in bars]), (0.55, 0.56, 0.58), PLAIN)
 
 
 def _fields(line: TrueLine, random: np.random.Generator) -> Iterator[Shape]:
