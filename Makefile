@@ -6,7 +6,7 @@ PACKAGE := pyproject.toml setup.py requirements.txt constraints.txt CMakeLists.t
 
 GAZEBO := $(or $(FOD_GAZEBO),.gazebo)
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+PARALLEL := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo install gazebo test test-gazebo lint acceptance benchmark benchmark-training docs
 
@@ -22,12 +22,14 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(PYTEST)
+	$(PARALLEL) -m 'not (acceptance or gazebo or alone)'
+	$(BIN)/pytest -m 'alone and not (acceptance or gazebo)'
 
 gazebo: $(GAZEBO)/bin/gz  ## Install Gazebo from conda-forge, about 3 GB, where it is absent.
 
 test-gazebo: install gazebo  ## Each cell, closed loop, in Gazebo.
-	$(PYTEST) -m 'gazebo and not acceptance'
+	$(PARALLEL) -m 'gazebo and not (acceptance or alone)'
+	$(BIN)/pytest -m 'gazebo and alone and not acceptance'
 
 acceptance: install gazebo  ## The ten-seed and training checks.
 	$(BIN)/pytest -m acceptance -s
