@@ -21,7 +21,9 @@ class Plant:
         self.travel, self.first_count, self.now, self.edges = travel, first_count, 0.0, []
         self.inputs = Flag.STOP_CIRCUIT_CLOSED
         self.plc = SoftwarePlc(lambda t: (self.count(t), int(self.inputs)), seed=1, **timing)
-        self.table = GateTable.of(0.12, burst, SCALE, *np.array([(0.003, 0.02), (0.004, 0.01), (0.005,) * 2, (duty,) * 2]))
+        self.table = GateTable.of(
+            0.12, burst, SCALE, *np.array([(0.003, 0.02), (0.004, 0.01), (0.005,) * 2, (duty,) * 2])
+        )
         self.host = Host(self.plc, lambda: round((1 + self.now) * 1e9), self.table, SCALE, 0.01)
         self.order = Pulses()
         self.run(0.1)
@@ -69,7 +71,9 @@ def test_a_gate_acts_at_its_place_whatever_the_speed_and_wherever_the_encoder_wr
 
 
 def test_a_gate_rests_while_the_belt_stands_and_finishes_when_it_moves_again():
-    plant = Plant(lambda t: np.interp(t, (0, 1, 2, 3), (0, 0.2, 0.2, 0.4))).start()
+    """Standing, it shakes back and forth by two counts."""
+    plant = Plant(lambda t: np.interp(t, (0, 1, 2, 3), (0, 0.2, 0.2, 0.4)) - (1 < t < 2) * 1e-4 * (3 + np.sin(99 * t)))
+    plant.start()
     plant.queue((0, 0.15, 0.25)).run(2.4)
     assert [time for time, _, _ in plant.edges] == pytest.approx((0.747, 1.05, 2.0, 2.246), abs=0.003)
     assert plant.report.is_running

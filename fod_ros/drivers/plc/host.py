@@ -92,7 +92,7 @@ class Host:
         before, self.status, asked = self.status, None, self._now()
         words = self._bus.read(registers.STATUS, registers.STATUS_WORDS)
         answered, status = self._now(), self._identified(words)
-        self.status, self.count = status, self.count + ahead(status.count, self.count)
+        self.status, self.count = status, self.count + ahead(status.encoder, self.count)
         if before and status.microseconds == before.microseconds:
             return []
         stamp = self._clock.stamp(status.microseconds, status.scan_us, asked, answered)

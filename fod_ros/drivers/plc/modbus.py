@@ -47,7 +47,9 @@ class ModbusBus:
             reply = request()
         except (ModbusException, OSError, UnicodeError):
             self.close()
-            raise LinkError(f"No PLC answers at {self.address}. Check plc.host and plc.port, or start fod plc.") from None
+            raise LinkError(
+                f"No PLC answers at {self.address}. Check plc.host and plc.port, or start fod plc."
+            ) from None
         if reply.isError():
             raise LinkError(
                 f"The PLC at {self.address} refused a request, with Modbus exception {reply.exception_code}. "
@@ -80,7 +82,7 @@ class ModbusServer:
         except RuntimeError:
             listening.set_exception(InputError(f"Port {port} is in use, or is not allowed. Choose another."))
             return
-        listening.set_result(server.transport.sockets[0].getsockname()[1])  # type: ignore[union-attr]
+        listening.set_result(server.transport.sockets[0].getsockname()[1])  # type: ignore[attr-defined]
         await self._closing.wait()
         await server.shutdown()
 

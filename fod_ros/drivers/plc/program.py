@@ -13,6 +13,8 @@ NOT_SEEN = NO_TABLE = WORD - 1
 # With no count forwards for this long, in s, the belt stands; and a running drive must move it within this long.
 _STANDING, _DRIVE_PATIENCE = 0.05, 1.0
 _SPEED_SCANS = 16
+# A standing belt may shake its encoder by this many counts, which is not motion.
+_SHAKE = 4
 
 
 class Edge(NamedTuple):
@@ -53,7 +55,7 @@ class Program:
         self._history: deque[tuple[float, int]] = deque(maxlen=_SPEED_SCANS)
         self._now = self._speed = self._scan_time = self._driven_since = 0.0
         self._heard_at = self._moved_at = -1e9
-        self._count = self._inputs = 0
+        self._count = self._farthest = self._inputs = 0
         self._probed: dict[bool, float] = {}
         self._probe_times = {True: NOT_SEEN, False: NOT_SEEN}
 
@@ -94,13 +96,14 @@ class Program:
         return [edge for gate in sorted(self._active) if (edge := self._drive(gate))] if self._active else []
 
     def _sense(self, now: float, counter: int, inputs: int) -> None:
-        history, step = self._history, ahead(counter, self._count)
-        self._now, self._count = now, self._count + step
+        history, self._now = self._history, now
+        self._count += ahead(counter, self._count)
         if history:
             self._scan_time = (now - history[0][0]) / len(history)
-            if step > 0:
+            if self._count > self._farthest:
                 self._speed, self._moved_at = (self._count - history[0][1]) / (now - history[0][0]), now
         history.append((now, self._count))
+        self._farthest = min(max(self._farthest, self._count), self._count + _SHAKE)
         if changed := inputs ^ self._inputs:
             self._inputs, is_on = inputs, bool(inputs & Flag.PROBE)
             if changed & Flag.DRIVE_RUNNING:
@@ -147,7 +150,9 @@ class Program:
             self._stop(Cause.TOLD_TO)
 
     def _read_mailbox(self) -> None:
-        number, epoch, letter, count, *body = self.memory[registers.MAILBOX : registers.MAILBOX + registers.MAILBOX_WORDS]
+        number, epoch, letter, count, *body = self.memory[
+            registers.MAILBOX : registers.MAILBOX + registers.MAILBOX_WORDS
+        ]
         is_new, self._acknowledged = number != self._acknowledged, number
         if not (is_new and self.is_running and epoch == self._epoch and self._table):
             return
@@ -198,7 +203,9 @@ class Program:
         """A gate rests while the belt stands, and finishes its pulse when the belt moves again."""
         gate, now = self._gates[number], self._now
         is_tested, moves = now < gate.tested_until, now - self._moved_at <= _STANDING
-        is_due = self.is_running and (is_tested or gate.start is not None or gate.end > self._reached_in(gate.close_delay))
+        is_due = self.is_running and (
+            is_tested or gate.start is not None or gate.end > self._reached_in(gate.close_delay)
+        )
         since = now if gate.on_since is None else gate.on_since
         if is_due and not gate.duty.allows(since, max(now - since, gate.min_pulse) + self._scan_time):
             is_due, gate.end, gate.tested_until = False, self._count - LONG, 0.0

@@ -1,4 +1,4 @@
-"""The register map, as docs/deploying.md gives it. All are holding registers; 32-bit values have the high word first."""
+"""The register map, as docs/deploying.md gives it. All are holding registers; 32-bit values go high word first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,9 +63,9 @@ def checksum(words: Sequence[int]) -> int:
 
 
 class Status(NamedTuple):
-    """`count` was read when the PLC's clock showed `microseconds`. `speed` is in counts a second."""
+    """`encoder` was read when the PLC's clock showed `microseconds`. `speed` is in counts a second."""
 
-    count: int
+    encoder: int
     microseconds: int
     speed: int
     flags: int

@@ -1,0 +1,1 @@
+"""The coal and gangue sorter."""

@@ -1,0 +1,1 @@
+"""The simulated conveyor: its lumps, its looks, its gates, and the scorer."""

@@ -1,0 +1,12 @@
+cell: gangue_sorter
+about: The PLC is cut off.
+worlds: mujoco
+set:
+  sim.feed: {seconds: 2}
+  sim.perception: truth
+  sim.drive.stop_at: null
+faults:
+  - {at: 1.9, kind: lose_link, link: plc}
+ends_in: [stale_plc, stale_tracks]
+limits:
+  outputs_off_s: {max: 0.2}
