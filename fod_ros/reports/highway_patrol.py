@@ -39,7 +39,7 @@ _OWN = (
 )
 _COLUMNS = (
     *("number", "class", "status", "placed", *_OWN[2:], "milepost", "milepost_distance_m"),
-    *("first_seen", "last_seen", "passes", "views", "score", "photo", "note", "format_version"),
+    *("first_seen", "last_seen", "passes", "views", "score", "model_simulated_only", "photo", "note", "format_version"),
 )
 # A true object's own position is taken to be this good, m.
 _TRUTH_ERROR = 3.0

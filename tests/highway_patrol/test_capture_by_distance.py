@@ -148,6 +148,17 @@ def test_an_outage_on_a_bend_is_bridged_by_odometry_in_a_frame_of_its_own(config
     assert radius > positioner.at(stamp(9.5)).of(10 + 3j)[1]
 
 
+def test_odometry_is_ignored_while_it_sticks_and_not_after_an_outage(config):
+    positioner, ignored = Positioner(config.gps), []
+    for step in range(600):
+        t = step / 10
+        positioner.hear(odometry(t, complex(20 * (min(t, 30) + max(t - 40, 0))), 0, 20))
+        positioner.hear(Fix(stamp(t), None if 10 < t < 20.2 else on_globe(20j * t)))
+        ignored += [t] * positioner.odometer.ignores_wheels
+    assert 30 < ignored[0] <= 34
+    assert 40 < ignored[-1] <= 44
+
+
 def test_without_odometry_a_position_is_interpolated_but_not_across_an_outage(config):
     positioner = Positioner(config.gps)
     for t in range(20):

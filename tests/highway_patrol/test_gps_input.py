@@ -86,6 +86,7 @@ def test_the_real_files_begin_where_their_notes_say(shared_data):
     assert log[0].altitude == pytest.approx(419.166 + 47.535)
 
 
+@pytest.mark.alone
 def test_a_serial_receiver_is_read_in_pieces_and_again_after_it_is_unplugged(tmp_path):
     port, clock = tmp_path / "ttyGPS", iter(range(NEW_YEAR, 2 * NEW_YEAR, SECOND // 100))
     receiver = SerialGps(str(port), 9600, 2.0, delay=SECOND // 10)

@@ -143,6 +143,8 @@ def test_the_report_has_each_find_its_cropped_photo_and_the_crews_rates(seen, fo
     page = (tmp_path / "out/report.html").read_text()
     assert page.count("data:image/jpeg") == 6 + report["mileposts"]
     assert "<polyline" in page
+    assert "only in simulation" in page
+    assert {row["model_simulated_only"] for row in table} == {"True"}
     assert not re.search("<script|https?:", page)
 
     assert fod("patrol", "negatives", journal, "--out", "negatives")["images"] == 1

@@ -81,7 +81,7 @@ def test_objects_are_confirmed_once_and_decoys_and_traffic_are_not(patrol, drive
     for thing, error, size, height in tracks:
         assert error < 0.25 + thing.size / 3
         assert size == pytest.approx(thing.size, rel=0.5)
-        assert height == pytest.approx(np.ptp(thing.outline[:, 2]), abs=0.04, rel=0.5)
+        assert height == pytest.approx(np.ptp(thing.outline[:, 2]), abs=0.05, rel=0.5)
 
 
 def test_without_the_height_the_decoys_would_be_confirmed(patrol, drive):

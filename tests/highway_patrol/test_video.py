@@ -40,6 +40,8 @@ def test_a_video_gives_one_record_an_object_however_often_it_is_run(patrol, fod,
     assert "camera.mount" in fod(*command, status=2)["error"]
     assert "after the track's end" in fod(*command, "--set", MOUNT, "--start", "2026-05-04T11:30:00", status=2)["error"]
     first = fod(*command, "--set", MOUNT, "--start", LATE)
+    # The video is older than this, so it is no sign that the object has come back.
+    fod("patrol", "mark", "j", 1, "cleared")
     again = fod(*command, "--set", MOUNT, "--start", "2026-05-04T11:30:00+02:00")
     assert (first["finds"], again["finds"], first["problems"]) == (4, 0, [])
     assert first["captures"] == pytest.approx(41, abs=1)

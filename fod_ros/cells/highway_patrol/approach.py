@@ -11,6 +11,9 @@ from fod_ros.core.types import Array
 _MOST_VIEWS = 100
 _BOX_ERROR_RAD = 0.001
 _LEAST_HEIGHTS = 2
+# A vehicle that passes through a box lends it height. So where this share of the views is flat, its growth must agree.
+_FLAT, _DISPUTED = 0.015, 0.4
+_RECENT, _LEAST_RECENT = 11.0, 5
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Approach:
     image: Array
     views: list[tuple[Sighting, Pose]] = field(default_factory=list)
     is_confirmed: bool = False
+    is_behind: bool = False
     photos: dict[str, bytes] | None = None
 
     def add(self, sighting: Sighting, pose: Pose, image: Array) -> None:
@@ -53,19 +57,32 @@ class Approach:
 
     def drift(self) -> tuple[float, float]:
         """How far it moves for each metre that the vehicle drives, and the error of that. Traffic gives about 1."""
-        heading = self.views[-1][1].heading
-        driven = np.array([(pose.place / heading).real for _, pose in self.views])
-        ahead = np.array([(pose.outward(sighting.place) / heading).real for sighting, pose in self.views])
-        return _slope(driven, ahead, np.array([sighting.error for sighting, _ in self.views]))
+        latest = self.views[-1][1]
+        # Distant views may be of some other object, which lay in line with this one.
+        count = max(_LEAST_RECENT, sum(latest.distance - pose.distance <= _RECENT for _, pose in self.views))
+        views, heading = self.views[-count:], latest.heading
+        driven = np.array([(pose.place / heading).real for _, pose in views])
+        ahead = np.array([(pose.outward(sighting.place) / heading).real for sighting, pose in views])
+        return _slope(driven, ahead, np.array([sighting.error for sighting, _ in views]))
 
     def height(self, camera_height: float) -> float:
         """By stereo, where near views count most; failing that, by how its box has grown."""
         measured = sorted((each.height, abs(each.ray) ** -3) for each, _ in self.views if each.height is not None)
-        if len(measured) >= _LEAST_HEIGHTS:
-            heights, weights = np.array(measured).T
-            # However near, one view alone is not believed.
-            return float(min(heights[np.searchsorted(weights.cumsum(), weights.sum() / 2)], heights[-2]))
-        # The road that a box covers is as long from any distance if its thing is flat, and longer from afar if not.
+        if len(measured) < _LEAST_HEIGHTS:
+            return self._height_by_growth(camera_height)
+        heights, weights = np.array(measured).T
+        # However near, one view alone is not believed.
+        height = float(min(heights[np.searchsorted(weights.cumsum(), weights.sum() / 2)], heights[-2]))
+        is_disputed = self.share_lower_than(_FLAT) > _DISPUTED
+        return min(height, self._height_by_growth(camera_height)) if is_disputed else height
+
+    def share_lower_than(self, height: float) -> float:
+        """Of the views in which stereo measured it."""
+        measured = [each.height for each, _ in self.views if each.height is not None]
+        return sum(each < height for each in measured) / max(len(measured), 1)
+
+    def _height_by_growth(self, camera_height: float) -> float:
+        """The road that a box covers is as long from any distance if its thing is flat, and longer from afar if not."""
         whole = self._whole()
         ranges = np.array([each.ray.real for each in whole])
         rises = (np.array([each.rise for each in whole]) - _BOX_ERROR_RAD * ranges).clip(0, 0.8 * camera_height)

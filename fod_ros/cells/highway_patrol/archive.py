@@ -53,7 +53,7 @@ class Archive:
             raise InputError(f"There is no mark '{status}'. {choices(status, STATUSES)}")
         if number not in self.ledger.finds:
             raise InputError(f"{self.path} has no find {number}. fod report lists its {len(self.ledger.finds)}.")
-        data = {"format_version": FORMAT_VERSION, "number": number, "status": status, "note": note}
+        data = {"format_version": FORMAT_VERSION, "number": number, "status": status, "note": note, "at": now}
         add_record(self.path, Event(MARKED, now, f"Number {number} is {status}.", data))
         self.catch_up()
 

@@ -85,7 +85,9 @@ class HighwayPatrol(Cell):
 
         assert isinstance(config, HighwayConfig)
         machine, bars = self.machine(config, model.classes), [] if simulated else self.bars(config, model)
-        return PatrolGuard(machine, bars, warns_of_model=model.simulated_only and not simulated), machine
+        guard = PatrolGuard(machine, bars, warns_of_model=model.simulated_only and not simulated)
+        guard.patrol.model_simulated_only = model.simulated_only
+        return guard, machine
 
 
 CELL = HighwayPatrol()

@@ -43,7 +43,7 @@ class Patrol:
     def __init__(self, config: HighwayConfig, classes: Sequence[str]) -> None:
         self._config, self._classes = config, classes
         self.positioner, self.ledger = Positioner(config.gps), Ledger(config.patrol.lane_width)
-        self.on_duty = False
+        self.on_duty = self.model_simulated_only = False
         self._logbook = Logbook(config, self.positioner)
         self._passing: dict[tuple[int, int], _Passing] = {}
         self._distances: deque[tuple[int, float]] = deque(maxlen=300)
@@ -127,6 +127,7 @@ class Patrol:
             score=round(float(survey.scores[row]), 3),
             photo_range_m=round(abs(point), 1),
             views=int(survey.views[row]),
+            model_simulated_only=self.model_simulated_only,
         )
 
     def _enter(self, passing: _Passing, seen: Find, now: int) -> Event:
@@ -140,8 +141,8 @@ class Patrol:
         return Event(name, now, _in_words(find), self.ledger.data(find), passing.photos or {} if is_best else {})
 
     def _remarks(self, now: int) -> Iterator[Event]:
-        fix, ignores_wheels = self.positioner.latest, self.positioner.odometer.ignores_wheels
-        has_fix = bool(fix and fix.position and now - fix.stamp < FIX_PATIENCE)
+        fix, ignores_wheels = self.positioner.fix_at(now), self.positioner.odometer.ignores_wheels
+        has_fix = bool(fix and fix.position and (now - fix.stamp < FIX_PATIENCE or fix is not self.positioner.latest))
         if has_fix != self._has_fix and (fix or now - self._began > FIX_PATIENCE):
             self._has_fix = has_fix
             yield Event("fix_regained" if has_fix else "fix_lost", now)

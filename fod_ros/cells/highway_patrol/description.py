@@ -7,7 +7,7 @@ from fod_ros.core import resources
 from fod_ros.core.config import Mount
 from fod_ros.core.errors import InputError
 from fod_ros.core.files import read_text
-from fod_ros.motion.description import _fix, rename_link
+from fod_ros.motion.description import fix_link, rename_link
 
 ANTENNA_FRAME = "gps_antenna"
 
@@ -26,5 +26,5 @@ def vehicle_description(config: HighwayConfig) -> str:
     for frame, mount in ((config.camera.frame, config.camera.mount), (ANTENNA_FRAME, Mount(xyz=config.gps.antenna))):
         if mount and frame not in links:
             ElementTree.SubElement(robot, "link", name=frame)
-            _fix(robot, base, frame, mount)
+            fix_link(robot, base, frame, mount)
     return ElementTree.tostring(robot, encoding="unicode")

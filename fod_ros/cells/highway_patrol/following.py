@@ -1,5 +1,6 @@
 """Follows each object from capture to capture, and confirms those that lie still and stand above the road."""
 
+from collections import deque
 from collections.abc import Sequence
 from itertools import count
 
@@ -15,14 +16,16 @@ from fod_ros.core.types import Array
 
 # How wrong the vehicle's own motion may be, for each metre: in its length, and in its turn, rad.
 _SLIP = {Basis.ODOMETRY: (0.05, 0.002), Basis.GPS: (0.35, 0.008), Basis.GUESS: (0.8, 0.008)}
-_MOST_DRIFT = {Basis.ODOMETRY: 0.3, Basis.GPS: 0.45, Basis.GUESS: 0.8}
-_DRIFT_ERROR = 0.3
-# The verdict waits for the views from this near, m, unless the object goes out of sight first.
-_NEAR = 12.0
-# One that does must be higher by this much for each metre beyond.
+_MOST_DRIFT = {Basis.ODOMETRY: 0.35, Basis.GPS: 0.55, Basis.GUESS: 0.85}
+# The verdict waits for the nearest views. Only an object that is this near, m, and this many times the least height is
+# confirmed while it is still in sight, if no more than this share of its views found it flat.
+_NEAR, _PLAINLY, _DISSENT = 12.0, 3.0, 0.25
+# A height that was gauged from farther off must be greater by this much for each metre.
 _HEIGHT_DOUBT = 0.004
-_OUT_OF_SIGHT, _FORGOTTEN = 5.0, 30.0
-_SAME_PLACE = 0.8
+_FORGOTTEN = 30.0
+# Views from farther off help to follow an object, and do not count towards confirming it.
+_COUNTED = 28.0
+_SAME_PLACE, _TOLD_APART = 0.8, 20.0
 
 
 class Follower:
@@ -31,6 +34,7 @@ class Follower:
         self._rules, self._milepost_id = config.patrol, milepost_id
         self._eye, self._camera_height = complex(*config.camera.mount.xyz[:2]), config.camera.mount.xyz[2]
         self._approaches: list[Approach] = []
+        self._lately_confirmed: deque[Approach] = deque(maxlen=32)
         self._numbers = count(1)
 
     @property
@@ -38,7 +42,9 @@ class Follower:
         return [each for each in self._approaches if each.is_confirmed]
 
     def update(self, sightings: Sequence[Sighting], pose: Pose, basis: Basis, image: Array) -> None:
-        self._approaches = [each for each in self._approaches if self._is_ahead(each, pose)]
+        self._approaches = [each for each in self._approaches if not each.is_behind]
+        for each in self._approaches:
+            each.is_behind = not self._is_ahead(each, pose)
         costs = np.array([[self._misfit(each, seen, pose, basis) for each in self._approaches] for seen in sightings])
         costs = costs.reshape(len(sightings), len(self._approaches))
         pairs = zip(*linear_sum_assignment(np.minimum(costs, 1)), strict=True)
@@ -49,8 +55,10 @@ class Follower:
                 self._approaches.append(owners[row])
             owners[row].add(seen, pose, image)
         for each in self._approaches:
-            if abs(each.last.ray) < _NEAR or pose.distance - each.views[-1][1].distance > _OUT_OF_SIGHT:
+            if each.is_behind:
                 self._judge(each, basis)
+            elif abs(each.last.ray) < _NEAR and each.share_lower_than(self._rules.min_height) <= _DISSENT:
+                self._judge(each, basis, _PLAINLY)
 
     def stand(self, basis: Basis) -> None:
         """No nearer view is coming."""
@@ -78,28 +86,33 @@ class Follower:
         unlike = (
             0 if seen.cut or last.cut else np.log((seen.width + seen.rise + 0.15) / (last.width + last.rise + 0.15))
         )
-        # Of two that fit, the one with more views is likelier to be real.
-        return float((miss.real / along) ** 2 + (miss.imag / across) ** 2 + unlike**2 + 0.2 / len(approach.views))
+        # Of two that fit, the one with more views and later ones is likelier, though the other has the wider gate.
+        weakness = 0.2 / len(approach.views) + 0.03 * min(driven, 12)
+        return float((miss.real / along) ** 2 + (miss.imag / across) ** 2 + unlike**2 + weakness)
 
-    def _judge(self, approach: Approach, basis: Basis) -> None:
+    def _judge(self, approach: Approach, basis: Basis, margin: float = 1.0) -> None:
         rules = self._rules
-        if approach.is_confirmed or len(approach.views) < rules.views or approach.score(rules.views) < rules.min_score:
+        views = sum(abs(each.ray) < _COUNTED for each, _ in approach.views)
+        if approach.is_confirmed or views < rules.views or approach.score(rules.views) < rules.min_score:
             return
         drift, error = approach.drift()
-        if abs(drift) > _MOST_DRIFT[basis] or error > _DRIFT_ERROR:
+        if abs(drift) + error > _MOST_DRIFT[basis]:
             return
         if approach.last.class_id != self._milepost_id:
             is_on_road = -rules.reach[1] <= approach.last.place.imag <= rules.reach[0]
             doubt = _HEIGHT_DOUBT * max(0.0, approach.gauged_from - _NEAR)
-            if not is_on_road or approach.height(self._camera_height) < rules.min_height + doubt:
+            if not is_on_road or approach.height(self._camera_height) < margin * rules.min_height + doubt:
                 return
-        approach.is_confirmed = not any(_are_one(approach, other) for other in self.confirmed)
+        if not any(_are_one(approach, other) for other in self._lately_confirmed):
+            approach.is_confirmed = True
+            self._lately_confirmed.append(approach)
 
 
 def _are_one(first: Approach, second: Approach) -> bool:
     """Two objects in one place would have shown as two boxes in the same frames."""
     (one, pose), (other, other_pose) = first.nearest, second.nearest
     apart = pose.inward(other_pose.outward(other.place)) - one.place
-    together = {each.stamp for each, _ in first.views} & {each.stamp for each, _ in second.views}
-    is_near = abs(apart.imag) < _SAME_PLACE and abs(apart.real) < _SAME_PLACE + 2 * (one.error + other.error)
-    return one.class_id == other.class_id and is_near and len(together) < 2
+    near = [{each.stamp for each, _ in approach.views if abs(each.ray) < _TOLD_APART} for approach in (first, second)]
+    doubt = 3 * (one.error + other.error) + max(abs(one.ray), abs(other.ray)) / 20
+    is_near = abs(apart.imag) < _SAME_PLACE and abs(apart.real) < _SAME_PLACE + doubt
+    return one.class_id == other.class_id and is_near and len(near[0] & near[1]) < 2

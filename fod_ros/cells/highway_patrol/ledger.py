@@ -46,6 +46,7 @@ class Find:
     score: float
     photo_range_m: float
     views: int
+    model_simulated_only: bool
     passes: int = 1
     status: str = OPEN
 
@@ -66,6 +67,7 @@ class Ledger:
         self.finds: dict[int, Find] = {}
         self._forgotten = 0
         self._entered: set[int] = set()
+        self._marked_at: dict[int, int] = {}
 
     def remember(self, name: str, data: Mapping[str, Any]) -> None:
         """Takes the journal's LEDGER_EVENTS, in order."""
@@ -78,14 +80,15 @@ class Ledger:
             self.finds[find.number] = replace(find, status=known.status) if known else find
         elif known:
             self.finds[known.number] = replace(known, status=data["status"])
+            self._marked_at[known.number] = data["at"]
 
     def forget(self) -> None:
         """Matches nothing to the finds so far, and does not use their numbers again."""
         self._forgotten, self.finds = self._last_number, {}
 
     def match(self, seen: Find) -> Find | None:
-        """The earlier record of this object. What was cleared is gone, so anything in its place is new."""
-        rivals = (each for each in self.finds.values() if each.kind == seen.kind and each.status != CLEARED)
+        """The earlier record of this object. What was cleared is gone, so anything seen there since is new."""
+        rivals = (each for each in self.finds.values() if each.kind == seen.kind and not self._was_gone(each, seen))
         misfit, best = min(((self._misfit(each, seen), each) for each in rivals), key=lambda p: p[0], default=(2, None))
         return best if misfit < math.inf else None
 
@@ -106,6 +109,9 @@ class Ledger:
     def _last_number(self) -> int:
         return max(self.finds, default=self._forgotten)
 
+    def _was_gone(self, known: Find, seen: Find) -> bool:
+        return known.status == CLEARED and self._marked_at.get(known.number, 0) < seen.last_seen
+
     def _misfit(self, known: Find, seen: Find) -> float:
         if not (known.position and seen.position and known.radius_m and seen.radius_m):
             return math.inf
@@ -125,7 +131,9 @@ class Ledger:
 
 def nearest_milepost(find: Find, others: Iterable[Find]) -> tuple[int | None, float | None]:
     """Its number, and the distance to it."""
-    posts = (each for each in others if each.is_milepost and each.status != FALSE and each.number != find.number)
+    if find.is_milepost:
+        return None, None
+    posts = (each for each in others if each.is_milepost and each.status != FALSE)
     distances = [(apart, post.number) for post in posts if (apart := find.distance_to(post)) is not None]
     return (min(distances)[1], round(min(distances)[0], 1)) if distances else (None, None)
 

@@ -27,7 +27,7 @@ class Logbook:
         self._watched = 0.0
 
     def add(self, survey: Survey, distance: float) -> None:
-        odometer, fix = self._positioner.odometer, self._positioner.latest
+        odometer, fix = self._positioner.odometer, self._positioner.fix_at(survey.stamp)
         wheels = odometer.on_wheels(survey.stamp)
         readings = {
             "distance_m": round(distance, 2),
@@ -52,7 +52,7 @@ class Logbook:
             yield Event(
                 CAPTURED, survey.stamp, "", {"format_version": FORMAT_VERSION, **place, **readings}, survey.images
             )
-            yield from self._extend(survey.stamp, where and where.position)
+            yield from self._extend(survey.stamp, where.position if where else None)
         if is_last:
             yield from self._close_stretch(now)
 

@@ -50,7 +50,8 @@ class Odometer:
             fix = vetted(reading, self._config)
             self._path.hear(fix.stamp, fix.position, fix.error or 0)
             by_gps, by_wheels = self._path.distance - self._checked[0], self.wheels.distance - self._checked[1]
-            if max(by_gps, by_wheels) >= _CHECKED_EVERY:
+            # Fixes count an outage's metres only once it ends, so the wheels' are kept until then.
+            if max(by_gps, by_wheels * self.ignores_wheels) >= _CHECKED_EVERY:
                 self.ignores_wheels = by_wheels < _LEAST_COUNTED * by_gps and self.wheels.at(fix.stamp) is not None
                 self._checked = self._path.distance, self.wheels.distance
 

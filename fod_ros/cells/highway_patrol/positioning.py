@@ -1,7 +1,7 @@
 """Where on the globe the vehicle was at a given time, and how sure that is."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import deque
 from dataclasses import dataclass
 
@@ -58,10 +58,19 @@ class Positioner:
     def __init__(self, config: GpsConfig) -> None:
         self._config, self._antenna = config, complex(*config.antenna[:2])
         self.odometer = Odometer(config)
-        self.latest: Fix | None = None
+        self._fixes: list[Fix] = []
         self._anchors: list[_Anchor] = []
         # Anchors some way apart, which outlast a long stop. They say which way the odometry's frame points.
         self._trail: deque[_Anchor] = deque(maxlen=80)
+
+    @property
+    def latest(self) -> Fix | None:
+        return self._fixes[-1] if self._fixes else None
+
+    def fix_at(self, stamp: int) -> Fix | None:
+        """The last report by then. A file's are heard well ahead."""
+        after = bisect_right(self._fixes, stamp, key=lambda fix: fix.stamp)
+        return self._fixes[after - 1] if after else None
 
     def hear(self, reading: object) -> None:
         self.odometer.hear(reading)
@@ -70,21 +79,23 @@ class Positioner:
         if self.latest and reading.stamp <= self.latest.stamp:
             if reading.stamp > self.latest.stamp - SECOND:
                 return
-            self._anchors.clear()
+            self._fixes, self._anchors = [], []
         fix, wheels = vetted(reading, self._config), self.odometer.on_wheels(reading.stamp)
         last = self._anchors[-1] if self._anchors else None
         driven = wheels.distance - last.wheels.distance if wheels and last and last.wheels else 0
         if last and last.position == fix.position and driven > _FROZEN_AFTER:
             # Some receivers repeat their last position, as valid, when they lose the sky.
             fix = Fix(fix.stamp)
-        follows_outage, self.latest = not (self.latest and self.latest.position), fix
+        follows_outage = not (self.latest and self.latest.position)
+        self._fixes.append(fix)
         if fix.position and fix.error:
             self._anchors.append(anchor := _Anchor(fix.stamp, fix.position, fix.error / 2**0.5, wheels, follows_outage))
             behind = self._trail[-1].wheels if self._trail else None
             if wheels and (not behind or wheels.epoch != behind.epoch or wheels.distance - behind.distance > 5):
                 self._trail.append(anchor)
-            if len(self._anchors) > 2 * _KEPT:
-                del self._anchors[:_KEPT]
+        for history in (self._fixes, self._anchors):
+            if len(history) > 2 * _KEPT:
+                del history[:_KEPT]
 
     def is_settled(self, stamp: int, now: int) -> bool:
         """Whether waiting longer would place that moment no better."""

@@ -60,6 +60,7 @@ def debris(random: Random, size: float) -> tuple[str, Shape]:
     wood, wrap = shade(random, (0.8, 0.62, 0.4), 0.55, 1.15), str(random.choice(_WRAPS))
     kinds = ["carton", "rock", "bag", "drum", "cone", *["tyre", "tread", "timber"] * (size > 0.45)]
     kind = str(random.choice(kinds))
+    sides: tuple[float, float, float]
     if kind == "carton":
         mesh, sides, colour = cube, (1, between(0.5, 0.9), between(0.35, 0.8)), wood if between() < 0.6 else bright
     elif kind == "timber":
@@ -81,8 +82,8 @@ def debris(random: Random, size: float) -> tuple[str, Shape]:
         mesh, sides = two_sided(*grid_mesh(np.stack((edge, top)))), (1, between(0.25, 0.5), between(0.15, 0.28))
         colour, wrap = rubber, "mottle"
     else:
-        top, girth = (0.15 if kind == "cone" else between(0.85, 1.2)), between(0.45, 0.75)
-        mesh = turned(((0.01, 1), (top, 1), (top, 0.99), (1, 0.01), (1, 0), (0.01, 0)))
+        taper, girth = (0.15 if kind == "cone" else between(0.85, 1.2)), between(0.45, 0.75)
+        mesh = turned(((0.01, 1), (taper, 1), (taper, 0.99), (1, 0.01), (1, 0), (0.01, 0)))
         sides, colour = (girth, girth, 1), shade(random, (1, 0.35, 0.08), 0.8, 1) if kind == "cone" else bright
         if between() < 0.6:
             mesh, sides = (np.roll(mesh[0], 1, axis=1), *mesh[1:]), (1, girth, girth)

@@ -20,7 +20,9 @@ _MOST_TILT = np.radians(2.5)
 _BOX_PX = (48, 24)
 _BESIDE, _BEYOND, _RIM = 14, 3, 2
 _CLEAR_MATCH = 0.72
-_FLAT_BIAS = 0.02
+_FLAT_BIAS = 0.025
+# A plank that lies askew meets the road higher up in one part of its box, or misses a part. These are shares of it.
+_PARTS, _PART_PX, _FEET = 3, 10, (0, 0.3, 1.1)
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,17 @@ class ReliefGauge:
         rows = origin_y + scale * np.arange(len(patch))
         columns = np.rint((np.array((x1, x2)) - origin_x) / scale + (-_RIM, _RIM + 1)).clip(0).astype(int)
         in_box = (rows > y1 - scale) & (rows < y2)
-        of_box = misfit[in_box, :, columns[0] : columns[1]].sum(axis=2)
-        of_road = misfit.sum(axis=(0, 2)) - of_box.sum(axis=0)
+        if not (inside := misfit[in_box, :, columns[0] : columns[1]]).size:
+            return None
+        parts = min(_PARTS, inside.shape[2] // _PART_PX + 1)
+        of_parts = np.add.reduceat(inside, np.arange(parts) * inside.shape[2] // parts, axis=2)
+        of_road = misfit.sum(axis=(0, 2)) - of_parts.sum(axis=(0, 2))
         # An object rises from its foot as a wall would, up to its top, and is level from there back.
-        wall = np.rint(slope * (y2 - rows[in_box]) * _STEPS / scale).astype(int)
+        feet = y2 - np.array(_FEET)[:, None] * (y2 - y1)
+        walls = np.rint(slope * (feet - rows[in_box]).clip(0) * _STEPS / scale).astype(int)
         offsets, tops = np.arange(2 * tilts + 1), np.arange(rises + 1)
-        shifts = offsets[:, None, None] + np.minimum(wall, tops[:, None])
-        own = of_box[np.arange(len(wall)), shifts].sum(axis=2)
+        shifts = offsets[:, None, None, None] + np.minimum(walls, tops[:, None, None])
+        own = of_parts[np.arange(walls.shape[1]), shifts].sum(axis=3).min(axis=2).sum(axis=2)
         total = of_road[offsets, None] + own * (1 + _FLAT_BIAS * np.minimum(tops, _STEPS))
         offset, top = np.unravel_index(total.argmin(), total.shape)
         disparity = self._road @ foot + (offset - tilts) * scale / _STEPS
@@ -106,7 +112,7 @@ class ReliefGauge:
 
 def _edges(grey: Array, scale: int) -> Array:
     """Along the rows only, since the warp slides rows past each other. The root keeps one bright edge from ruling."""
-    small = grey[:, : grey.shape[1] // scale * scale].astype(np.float32)
+    small: Array = grey[:, : grey.shape[1] // scale * scale].astype(np.float32)
     if scale > 1:
         small = cv2.resize(small, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA)
     slopes = cv2.filter2D(small, -1, np.array([[-1, -2, 0, 2, 1]], np.float32), borderType=cv2.BORDER_REPLICATE)

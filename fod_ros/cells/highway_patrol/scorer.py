@@ -4,6 +4,7 @@ Which object a record is of is judged from where it lay beside the vehicle, so t
 record's own radius has a say in it.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -61,7 +62,7 @@ class Scorer:
             "within_radius_share": _ratio((errors <= radii).sum(), len(found)),
             "median_radius_m": float(np.median(radii)) if placed else None,
             "median_error_m": float(np.median(errors)) if placed else None,
-            "offset_rmse_m": _ratio(np.linalg.norm([r.offset_m - t.left for t, r in found]), len(found) ** 0.5),
+            "offset_rmse_m": _ratio(math.hypot(*(r.offset_m - t.left for t, r in found)), len(found) ** 0.5),
             "milepost_share": _ratio(sum(n in matching.pairs for n in posts), len(posts)),
             "objects": len(objects),
             "found": len(found),
