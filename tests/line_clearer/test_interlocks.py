@@ -7,6 +7,7 @@ import pytest
 
 from fod_ros.cells.line_clearer.pilot import PARKED
 from fod_ros.cells.line_clearer.readings import Approval
+from fod_ros.core.errors import InputError
 from fod_ros.core.guard import State
 from fod_ros.core.machine import Commands
 from fod_ros.core.trajectory import knot_at
@@ -317,3 +318,31 @@ def test_without_the_rule_that_test_would_fail(simulate, rule):
     said, broken = play(simulate, rule, is_removed=True)
     assert words not in said
     assert harm is None or harm in broken
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda sent: replace(sent, outputs={**sent.outputs, "horn": True}), "outputs must be just"),
+        (lambda sent: replace(sent, trajectory=hurried(sent.trajectory)) if sent.trajectory else sent, "limit"),
+    ],
+)
+def test_stray_outputs_and_strokes_beyond_the_tools_limits_are_refused(simulate, monkeypatch, spoil, words):
+    simulation = simulate()
+    honest = simulation.guard._controller.step
+
+    def step(now, observation):
+        commands, events = honest(now, observation)
+        return spoil(commands), events
+
+    monkeypatch.setattr(simulation.guard._controller, "step", step)
+    assert words in simulation.run().fault.words
+
+
+def hurried(stroke):
+    return replace(stroke, control=stroke.control[0] + 2 * (stroke.control - stroke.control[0]))
+
+
+def test_it_does_not_arm_without_the_operator(simulate):
+    with pytest.raises(InputError, match="console"):
+        simulate([Fault(kind="lose_link", link="operator", at=0)]).run()
