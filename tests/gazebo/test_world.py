@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -97,6 +98,15 @@ def test_wheels_drive_a_cart_and_a_belt_carries_what_is_dropped_on_it(gazebo):
     assert gazebo.body_poses(["lump"])[0, :3, 3] == pytest.approx((lump[0] + 1, 5, 0.6), abs=0.01)
     run(1.0, **speeds)
     assert gazebo.body_poses(["lump"])[0, 2, 3] < 0.1
+
+
+@pytest.mark.acceptance
+def test_thousands_of_pictures_between_steps_are_each_of_their_own_moment(scene):
+    with closing(open_world("gazebo", replace(scene, camera=Camera.ideal(32, 24, 1.0)))) as world:
+        for number in range(3000):
+            world.step(0.005, {}, {})
+            world.place(["sign"], at(x := 1.5 + number % 7 / 10, 0, 0)[None])
+            assert world.look().depth[12, 16] == pytest.approx(x - 0.5, abs=0.01)
 
 
 def test_a_crash_is_reported_at_once(scene):

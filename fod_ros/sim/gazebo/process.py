@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from multiprocessing.connection import Connection
@@ -27,7 +28,7 @@ from gz.transport import Node
 
 # A joint or a link, as its model's name and its own.
 Part = tuple[str, str]
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _DRAIN_SECONDS = 0.02, 0.2
 _REQUEST_MS = 1000
 
 
@@ -35,6 +36,7 @@ class Stepper:
     def __init__(self, world: Path) -> None:
         self._node, self._arrived = Node(), Condition()
         self._triggers: dict[str, Any] = {}
+        self._topics: dict[str, list[str]] = {}
         self._images: dict[str, bytes] = {}
         self._entities: dict[tuple[Any, ...], Any] = {}
         self._once: list[Callable[[], None]] = []
@@ -85,37 +87,33 @@ class Stepper:
         poses = ((pose.pos(), pose.rot()) for pose in (self._part(Link, part).world_pose(self._ecm) for part in links))
         return [(p.x(), p.y(), p.z(), q.w(), q.x(), q.y(), q.z()) for p, q in poses]
 
-    def pictures(self, cameras: dict[str, list[str]]) -> list[bytes]:
-        """From each camera's topics. Time stands still meanwhile, so the machine's load changes nothing."""
-        self._settle()
-        wanted = [topic for topics in cameras.values() for topic in topics]
+    def connect(self, cameras: dict[str, list[str]]) -> None:
+        """Each camera has its image topics. This also takes their first pictures, which are black."""
+        self._topics = cameras
         for camera, topics in cameras.items():
-            if camera not in self._triggers:
-                self._connect(camera, topics)
+            for topic in topics:
+                self._node.subscribe(Image, topic, partial(self._on_image, topic))
+            trigger = self._triggers[camera] = self._node.advertise(f"{camera}/trigger", Boolean)
+            while not trigger.has_connections():
+                self._run(1, paused=True)
+                time.sleep(_POLL_SECONDS)
+        # Building the cameras leaves renders queued, which must end before time moves.
+        time.sleep(_DRAIN_SECONDS)
+        self.pictures(list(cameras))
+        time.sleep(_DRAIN_SECONDS)
+
+    def pictures(self, cameras: list[str]) -> list[bytes]:
+        """Time stands still meanwhile, so the machine's load changes nothing."""
+        self._settle()
+        wanted = [topic for camera in cameras for topic in self._topics[camera]]
         self._images.clear()
         for camera in cameras:
             self._triggers[camera].publish(Boolean(data=True))
-        self._await(wanted)
-        return [self._images[topic] for topic in wanted]
-
-    def _connect(self, camera: str, topics: list[str]) -> None:
-        for topic in topics:
-            self._node.subscribe(Image, topic, partial(self._on_image, topic))
-        trigger = self._triggers[camera] = self._node.advertise(f"{camera}/trigger", Boolean)
-        while not trigger.has_connections():
-            self._wait(lambda: False)
-        # The first picture is black.
-        trigger.publish(Boolean(data=True))
-        self._await(topics)
-
-    def _await(self, topics: list[str]) -> None:
-        while not self._wait(lambda: all(topic in self._images for topic in topics)):
-            pass
-
-    def _wait(self, is_done: Callable[[], bool]) -> bool:
-        self._run(2, paused=True)
+        # A second round would queue a second render, and Gazebo's Sensors system deadlocks if time moves before that.
+        self._run(1, paused=True)
         with self._arrived:
-            return self._arrived.wait_for(is_done, _POLL_SECONDS)
+            self._arrived.wait_for(lambda: all(topic in self._images for topic in wanted))
+        return [self._images[topic] for topic in wanted]
 
     def _on_image(self, topic: str, image: Any) -> None:
         with self._arrived:

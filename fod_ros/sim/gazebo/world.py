@@ -74,6 +74,10 @@ class GazeboWorld:
                 start_new_session=True,
             )
         self._ask("start", list(self._joints.values()), self._by_joint(scene.joints), belts)
+        if scene.textures:
+            self._ask(
+                "connect", {eye[0]: [eye[0]] for eye in eyes} | {_LEFT: [f"{_LEFT}/image", f"{_LEFT}/depth_image"]}
+            )
 
     @property
     def physics(self) -> "GazeboWorld":
@@ -106,14 +110,14 @@ class GazeboWorld:
             self.place([name], sdf.away(self._models[name])[None])
 
     def look(self, stamp: int = 0) -> Frame:
-        scene, topics = self._scene, {_LEFT: [f"{_LEFT}/image", f"{_LEFT}/depth_image"]}
-        colour, depth, *right = self._ask("pictures", topics | ({_RIGHT: [_RIGHT]} if scene.baseline else {}))
+        scene = self._scene
+        colour, depth, *right = self._ask("pictures", [_LEFT, _RIGHT] if scene.baseline else [_LEFT])
         metres = np.frombuffer(depth, np.float32).reshape(scene.camera.height, -1)
         metres = np.where(np.isfinite(metres), metres, np.float32(scene.clip[1]))
         return Frame(stamp, _bgr(colour, scene.camera), metres, _bgr(right[0], scene.camera) if right else None)
 
     def overview(self) -> Array:
-        return _bgr(self._ask("pictures", {_OVERVIEW: [_OVERVIEW]})[0], OVERVIEW)
+        return _bgr(self._ask("pictures", [_OVERVIEW])[0], OVERVIEW)
 
     def close(self) -> None:
         if not self._connection.closed:
