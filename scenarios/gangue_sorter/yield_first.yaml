@@ -1,5 +1,5 @@
 cell: gangue_sorter
-about: Flaps on a full belt, told to spare coal. With priority clean they lose over a tenth of it.
+about: Flaps on a full belt, told to spare coal. With priority clean they lose about one lump of it in twelve.
 worlds: mujoco
 config: gangue_sorter_flaps
 set:
@@ -7,5 +7,5 @@ set:
   sim.perception: truth
   sorter.priority: yield
 limits:
-  coal_lost: {max: 0.02}
-  gangue_removed_by_count: {min: 0.4}
+  coal_lost_by_count: {max: 0.02}
+  gangue_removed_by_count: {min: 0.7}

@@ -29,6 +29,7 @@ from fod_ros.drivers.plc.modbus import ModbusBus
 from fod_ros.drivers.plc.registers import Flag
 from fod_ros.nodes.messages import outgoing
 
+pytestmark = pytest.mark.alone
 FOD = Path(sys.executable).with_name("fod")
 CAMERA, MOUNT = Camera.ideal(640, 416, np.radians(30)), from_rpy((0, 0.03, 1.93), (3.12, 0.015, -1.55))
 SCALE, DELAY, SQUARE_PX, SQUARE = 1.27e-4, 0.012, 80, 0.055

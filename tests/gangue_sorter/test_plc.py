@@ -112,6 +112,15 @@ def test_more_pulses_than_a_write_holds_all_fire_once_though_writes_are_lost():
     assert calls.count(registers.MAILBOX) == 6
 
 
+def test_orders_that_have_piled_up_share_a_heartbeat_but_a_stop_goes_at_once():
+    plant, written = Plant().start(), []
+    plant.plc.write = lambda address, words: written.append((address, words[1]))
+    plant.now += 0.02
+    for order in (*[plant.order] * 50, Pulses()):
+        plant.host.send(order)
+    assert written == [(registers.CONTROL, 1), (registers.CONTROL, 0)]
+
+
 def open_the_circuit(plant):
     plant.inputs = Flag(0)
     plant.run(0.04).inputs = Flag.STOP_CIRCUIT_CLOSED

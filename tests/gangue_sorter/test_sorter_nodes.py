@@ -90,6 +90,7 @@ class Cable:
                 (far if source is near else near).sendall(data)
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("trouble", ["cut", "slow"])
 def test_outputs_go_off_with_the_link_and_nothing_fires_when_it_is_back(sorter, trouble):
     # The watchdog is long, so that a busy machine does not trip it.

@@ -9,7 +9,8 @@ from fod_ros.core.types import SECOND
 from fod_ros.drivers.plc.host import PlcReport, Pulses
 from fod_ros.drivers.plc.registers import WORD, Cause
 
-_STARTS_WITHIN = SECOND // 2
+# In periods of the watchdog.
+_STARTS_WITHIN = 4
 _CAUSES = {
     Cause.POWERED_UP: "It has restarted.",
     Cause.TOLD_TO: "Another program told it to.",
@@ -55,7 +56,10 @@ class SorterInterlock:
             return stopped(now, plc.cause)
         if not plc.is_acknowledging:
             return Event("plc_not_following", now, "A heartbeat or a write was not acknowledged.")
-        if plc.is_running == self._config.sorter.dry_run and now - since > _STARTS_WITHIN:
+        if (
+            plc.is_running == self._config.sorter.dry_run
+            and now - since > _STARTS_WITHIN * self._config.plc.watchdog * SECOND
+        ):
             return Event("plc_not_following", now, f"It is {'running' if plc.is_running else 'not running'}.")
         return None
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from fod_ros.core.errors import InputError
 from fod_ros.core.machine import STOP_CIRCUIT_CLOSED, Inputs, Odometry, Reading
-from fod_ros.core.types import Array, nanoseconds
+from fod_ros.core.types import SECOND, Array, nanoseconds
 from fod_ros.drivers.plc import registers
 from fod_ros.drivers.plc.clock import PlcClock
 from fod_ros.drivers.plc.registers import WORD, Flag, GateTable, Letter, Status, ahead
 
 _WORDS_A_WRITE = 120
+_SAME_BEAT = SECOND // 100
 
 
 class LinkError(InputError):
@@ -83,7 +84,7 @@ class Host:
         self._clock, self._stamp = PlcClock(nanoseconds(max_round_trip)), 0
         self._heartbeat: int | None = None
         self._unechoed: deque[tuple[int, int]] = deque(maxlen=1000)
-        self._epoch = 0
+        self._epoch, self._written = 0, (0, False, 0)
         self._waiting: deque[tuple[Letter, tuple[int, ...]]] = deque(maxlen=registers.MOST_QUEUED)
         self._posted: tuple[list[int], int] | None = None
 
@@ -128,17 +129,23 @@ class Host:
             self._waiting.append((Letter.PULSES, (gate, *registers.split(start), end - start)))
         if not (status := self.status):
             return
+        # Orders that have piled up share one heartbeat, or a slow link would fall further and further behind them.
+        if (order.run, order.epoch) != self._written[1:] or not 0 <= self._now() - self._written[0] < _SAME_BEAT:
+            self._beat(order, status)
+        self._post()
+
+    def test(self, gate: int, milliseconds: int) -> None:
+        """One pulse by time. It goes with the next order, if that one runs in the same epoch as the last."""
+        self._waiting.append((Letter.TEST, (gate, 0, 0, milliseconds)))
+
+    def _beat(self, order: Pulses, status: Status) -> None:
         self._heartbeat = ((status.heartbeat if self._heartbeat is None else self._heartbeat) + 1) % WORD
         self._unechoed.append((self._heartbeat, self._now()))
         self._write(registers.CONTROL, (self._heartbeat, int(order.run), order.epoch))
         if status.table_checksum != self._checksum and not (order.run or status.flags & Flag.RUNNING):
             for first in range(0, len(self._table.words), _WORDS_A_WRITE):
                 self._write(registers.TABLE + first, self._table.words[first : first + _WORDS_A_WRITE])
-        self._post()
-
-    def test(self, gate: int, milliseconds: int) -> None:
-        """One pulse by time. It goes with the next order, if that one runs in the same epoch as the last."""
-        self._waiting.append((Letter.TEST, (gate, 0, 0, milliseconds)))
+        self._written = self._now(), order.run, order.epoch
 
     def _identified(self, words: Sequence[int]) -> Status:
         if list(words[:2]) != [registers.MAGIC, registers.VERSION]:

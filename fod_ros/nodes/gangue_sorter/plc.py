@@ -10,7 +10,7 @@ from fod_ros.cells.gangue_sorter.config import SorterConfig
 from fod_ros.cells.gangue_sorter.plant import host_on
 from fod_ros.cells.gangue_sorter.wiring import PULSES, wiring
 from fod_ros.core.machine import Odometry
-from fod_ros.core.trajectory import KNOT_SECONDS
+from fod_ros.core.trajectory import KNOT, KNOT_SECONDS
 from fod_ros.drivers.plc.host import Host, LinkError, Pulses
 from fod_ros.drivers.plc.modbus import LOOPBACK, ModbusBus
 from fod_ros.nodes.base import LATCHED, CellNode
@@ -41,7 +41,9 @@ class PlcNode(CellNode):
         else:
             self._connect(ModbusBus(config.plc.host, config.plc.port, config.plc.unit, config.plc.watchdog))
         is_simulated_time = self.get_parameter("use_sim_time").value
-        self.create_timer(KNOT_SECONDS, self._poll, clock=None if is_simulated_time else self.steady_clock)
+        self._timer = self.create_timer(
+            KNOT_SECONDS, self._poll, clock=None if is_simulated_time else self.steady_clock
+        )
 
     def statuses(self) -> list[DiagnosticStatus]:
         status = self._link and self._link[1].status
@@ -75,6 +77,9 @@ class PlcNode(CellNode):
             self._attempt(self._publish)
             if self._polled:
                 self._polled.publish(Int64(data=now))
+            if self.now() - now > KNOT // 2:
+                # After a slow poll, the orders that came meanwhile go ahead of the next.
+                self._timer.reset()
 
     def _publish(self, host: Host) -> None:
         frames, readings = self._config.frames, host.poll()
