@@ -83,7 +83,8 @@ class Stepper:
 
     def link_poses(self, links: list[Part]) -> list[tuple[float, ...]]:
         """x y z, then w x y z."""
-        self._settle()
+        if self._once:
+            self._run(1, paused=True)
         poses = ((pose.pos(), pose.rot()) for pose in (self._part(Link, part).world_pose(self._ecm) for part in links))
         return [(p.x(), p.y(), p.z(), q.w(), q.x(), q.y(), q.z()) for p, q in poses]
 
@@ -104,12 +105,11 @@ class Stepper:
 
     def pictures(self, cameras: list[str]) -> list[bytes]:
         """Time stands still meanwhile, so the machine's load changes nothing."""
-        self._settle()
         wanted = [topic for camera in cameras for topic in self._topics[camera]]
         self._images.clear()
-        for camera in cameras:
-            self._triggers[camera].publish(Boolean(data=True))
-        # A second round would queue a second render, and Gazebo's Sensors system deadlocks if time moves before that.
+        # Exactly one round may see a trigger. Another would queue a second render, which answers the next trigger with
+        # an old scene, or deadlocks the Sensors system. The last round may still be ending, so the next one sends it.
+        self._once += [partial(self._triggers[camera].publish, Boolean(data=True)) for camera in cameras]
         self._run(1, paused=True)
         with self._arrived:
             self._arrived.wait_for(lambda: all(topic in self._images for topic in wanted))
@@ -119,10 +119,6 @@ class Stepper:
         with self._arrived:
             self._images[topic] = image.data
             self._arrived.notify()
-
-    def _settle(self) -> None:
-        if self._once:
-            self._run(1, paused=True)
 
     def _run(self, count: int, paused: bool) -> None:
         self._wanted.put((count, paused))
