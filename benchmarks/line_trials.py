@@ -121,6 +121,6 @@ def trials(seeds):
 
 
 if __name__ == "__main__":
-    runs, first = [*map(int, sys.argv[1:]), *(1000, 101)[len(sys.argv) - 1 :]]
+    runs, first = [*map(int, sys.argv[1:]), *(1000, 2001)[len(sys.argv) - 1 :]]
     total, failed = trials(range(first, first + runs))
     print(json.dumps({**dict(sorted(total.items())), "failed": failed, "cpu_seconds": time.process_time()}, indent=1))

@@ -343,6 +343,20 @@ def hurried(stroke):
     return replace(stroke, control=stroke.control[0] + 2 * (stroke.control - stroke.control[0]))
 
 
+def test_a_tool_that_jammed_just_short_of_its_goal_stays_there_when_it_comes_free(simulate):
+    simulation = simulate(faults := [])
+    robot, rig = simulation.rig.scenario.robot, simulation.rig
+    while robot.servo.positions[2] < 0.23:
+        simulation.guard.arm(rig.now, rig.now)
+        simulation.step()
+    faults.append(Fault(kind="stick", actuator="tool", at=rig.seconds, lasts=2.5))
+    assert "from its goal" in simulation.run().fault.words
+    jammed_at = robot.servo.positions
+    for _ in range(150):
+        simulation.step()
+    assert robot.servo.positions == pytest.approx(jammed_at, abs=1e-4)
+
+
 def test_it_does_not_arm_without_the_operator(simulate):
     with pytest.raises(InputError, match="console"):
         simulate([Fault(kind="lose_link", link="operator", at=0)]).run()

@@ -201,4 +201,4 @@ def test_fifty_runs_with_random_faults_break_no_rule():
 
 @pytest.mark.acceptance
 def test_a_thousand_runs_with_random_faults_break_no_rule():
-    check_trials(range(101, 1101))
+    check_trials(range(2001, 3001))

@@ -14,8 +14,9 @@ from fod_ros.cells.line_clearer.tool import IN_PLACE, WIDENING, Point
 from fod_ros.cells.line_clearer.watching import DriveWatch, SwitchWatch
 from fod_ros.core.events import Event
 from fod_ros.core.machine import Commands, Joints, Observation
-from fod_ros.core.trajectory import KNOT, Trajectory
+from fod_ros.core.trajectory import KNOT, Trajectory, knot_at
 from fod_ros.core.types import SECOND, nanoseconds
+from fod_ros.motion.arm import LEAD
 from fod_ros.motion.interlock import ArmInterlock
 
 Check = Callable[[], str | None]
@@ -40,6 +41,7 @@ class LineInterlock:
         self._speed, self._cuts, self._releases = 0.0, False, False
         self._stroke = self._reach = (situation.blade, situation.blade)
         self._goal: Point | None = None
+        self._joints: Joints | None = None
         self.watches: dict[str, tuple[str, Check]] = {
             "operator_link": ("operator_link_lost", self._link_problem),
             "odometry_live": ("platform_not_following", self._drive.odometry_problem),
@@ -74,6 +76,7 @@ class LineInterlock:
         self._now_is.hear(reading)
         if isinstance(reading, Joints):
             self._arm.hear(reading)
+            self._joints = reading
 
     def objection(self, now: int, observation: Observation) -> str | None:
         self._now, inputs = now, self._now_is.inputs
@@ -124,8 +127,13 @@ class LineInterlock:
 
     def stop(self, now: int, clock_is_sound: bool) -> Commands:
         self._now_is.permit.stopped(now)
+        stop = self._arm.stop(now, clock_is_sound)
+        if self._joints and clock_is_sound and self._tool_falls_short():
+            # Left to push at its goal, a jammed tool would move when it came free.
+            knot = knot_at(now)
+            stop = Trajectory.at_rest(knot, self._joints.positions).between(knot, knot + LEAD)
         self._stroke_ends, self._goal = 0, None
-        return Commands(self._arm.stop(now, clock_is_sound), 0.0, _SAFE)
+        return Commands(stop, 0.0, _SAFE)
 
     def _reach_with(self, stroke: Trajectory | None) -> tuple[Point, Point]:
         """The box that holds the blade from now until it rests. A spline stays within its control points."""
