@@ -1,5 +1,6 @@
 """The robot's URDF: the user's arm, mounted on the base, with the tool and the camera added."""
 
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -12,8 +13,9 @@ TOOL_FRAME = "fod_tool"
 MAX_URDF_BYTES = 16 * 2**20
 
 
-def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
-    path = resources.find(arm.urdf, "urdf", ".urdf")
+def read_urdf(name_or_path: str) -> tuple[Path, Element]:
+    """One tree of links."""
+    path = resources.find(name_or_path, "urdf", ".urdf")
     if path.stat().st_size > MAX_URDF_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_URDF_BYTES // 2**20} MB. Is it the right file?")
     try:
@@ -21,14 +23,23 @@ def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
     except (ElementTree.ParseError, OSError, ValueError) as error:
         raise InputError(f"{path} is not readable XML: {error}. Fix the URDF there.") from None
     if any("xacro" in element.tag for element in robot.iter()):
-        raise InputError(f"{path} is a xacro file. Expand it first: xacro {path.name} > arm.urdf")
+        raise InputError(f"{path} is a xacro file. Expand it first: xacro {path.name} > robot.urdf")
+    if len(roots := root_links(robot)) != 1:
+        raise InputError(f"{path} must be one tree of links, but its roots are {sorted(roots)}. Check its joints.")
+    return path, robot
+
+
+def root_links(robot: Element) -> list[str]:
+    children = {child.get("link") for child in robot.findall("joint/child")}
+    return [name for link in robot.findall("link") if (name := link.get("name", "")) not in children]
+
+
+def robot_description(arm: ArmConfig, base: str, camera: CameraConfig) -> str:
+    path, robot = read_urdf(arm.urdf)
     links = [link.get("name", "") for link in robot.findall("link")]
     if arm.tip not in links:
         raise InputError(f"arm.tip: {path} has no link '{arm.tip}'. {choices(arm.tip, links)}")
-    roots = set(links) - {child.get("link") for child in robot.findall("joint/child")}
-    if len(roots) != 1:
-        raise InputError(f"{path} must be one tree of links, but its roots are {sorted(roots)}. Check its joints.")
-    (root,) = roots
+    (root,) = root_links(robot)
 
     if base in links and arm.mount == Mount():
         _keep_only_below(robot, base)

@@ -5,11 +5,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from fod_ros.cells.gangue_sorter.config import SorterConfig
-from fod_ros.core import resources
 from fod_ros.core.config import Mount
-from fod_ros.core.errors import InputError
-from fod_ros.core.files import read_text
-from fod_ros.motion.description import fix_link, rename_link
+from fod_ros.motion.description import fix_link, read_urdf, rename_link, root_links
 
 # A flap is hinged this high above the belt. At rest it points downstream, and it swings down by FLAP_SWING.
 FLAP_SWING = 1.5
@@ -22,16 +19,8 @@ def flap_joint(gate: int) -> str:
 
 def describe(config: SorterConfig, hinged: bool = False) -> str:
     """Only a simulator knows where the flaps are, so for anyone else they are fixed at rest."""
-    path, base, gates = resources.find(config.belt.urdf, "urdf", ".urdf"), config.frames.base, config.gates
-    try:
-        robot = ElementTree.fromstring(read_text(path))
-    except ElementTree.ParseError as error:
-        raise InputError(f"{path} is not readable XML: {error}. Fix the URDF there.") from None
-    children = {child.get("link") for child in robot.findall("joint/child")}
-    roots = [link.get("name", "") for link in robot.findall("link") if link.get("name") not in children]
-    if len(roots) != 1:
-        raise InputError(f"{path} must be one tree of links, but its roots are {roots}. Check its joints.")
-    rename_link(robot, roots[0], base)
+    robot, base, gates = read_urdf(config.belt.urdf)[1], config.frames.base, config.gates
+    rename_link(robot, root_links(robot)[0], base)
     assert config.camera.mount
     _attach(robot, base, config.camera.frame, config.camera.mount)
     distances = gates.each("distance").tolist()

@@ -6,18 +6,13 @@ from fod_ros.cells.highway_patrol.config import HighwayConfig
 from fod_ros.core import resources
 from fod_ros.core.config import Mount
 from fod_ros.core.errors import InputError
-from fod_ros.core.files import read_text
-from fod_ros.motion.description import fix_link, rename_link
+from fod_ros.motion.description import fix_link, read_urdf, rename_link
 
 ANTENNA_FRAME = "gps_antenna"
 
 
 def vehicle_description(config: HighwayConfig) -> str:
-    path, base = resources.find(config.patrol.urdf, "urdf", ".urdf"), config.frames.base
-    try:
-        robot = ElementTree.fromstring(read_text(path))
-    except ElementTree.ParseError as error:
-        raise InputError(f"{path} is not readable XML: {error}. Fix the URDF there.") from None
+    (path, robot), base = read_urdf(config.patrol.urdf), config.frames.base
     if resources.is_name(config.patrol.urdf):
         rename_link(robot, "base_link", base)
     links = {link.get("name") for link in robot.findall("link")}

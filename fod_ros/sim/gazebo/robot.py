@@ -9,7 +9,7 @@ from transforms3d.euler import mat2euler
 
 from fod_ros.core.camera import Camera
 from fod_ros.core.types import Array
-from fod_ros.motion.description import link_of, rename_link
+from fod_ros.motion.description import rename_link, root_links
 from fod_ros.sim.scene import RAIL, Scene
 
 # Gazebo's cameras look along x with z up.
@@ -41,11 +41,6 @@ def linear(colour: Any) -> tuple[float, ...]:
     return (*np.where(shown < 0.04045, shown / 12.92, ((shown + 0.055) / 1.055) ** 2.4).tolist(), 1)
 
 
-def root_link(robot: Element) -> str:
-    children = {link_of(joint, "child") for joint in robot.findall("joint")}
-    return next(name for link in robot.findall("link") if (name := link.get("name", "")) not in children)
-
-
 def gazebo_robot(scene: Scene, sensors: Iterable[Element]) -> Element:
     robot = fromstring(scene.robot)
     rename_link(robot, "world", "urdf_world")
@@ -54,7 +49,7 @@ def gazebo_robot(scene: Scene, sensors: Iterable[Element]) -> Element:
         robot.remove(part)
     for colour in robot.iter("color"):
         colour.set("rgba", " ".join(map(str, linear(np.array(colour.get("rgba", "1 1 1").split()[:3], float)))))
-    base = root_link(robot)
+    (base,) = root_links(robot)
     for link in robot.findall("link"):
         for part in [part for part in link if part.find("geometry/mesh") is not None]:
             link.remove(part)

@@ -19,9 +19,10 @@ from fod_ros.core.camera import Camera
 from fod_ros.core.errors import InputError
 from fod_ros.core.transforms import from_quaternion, quaternion
 from fod_ros.core.types import Array, Frame
+from fod_ros.motion.description import root_links
 from fod_ros.sim.gazebo import sdf
 from fod_ros.sim.gazebo.install import environment, find_gazebo
-from fod_ros.sim.gazebo.robot import camera_sensor, gazebo_robot, root_link
+from fod_ros.sim.gazebo.robot import camera_sensor, gazebo_robot
 from fod_ros.sim.scene import OVERVIEW, Scene
 
 _PATIENCE_SECONDS = 120
@@ -35,7 +36,7 @@ class GazeboWorld:
         if window and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             raise InputError("Gazebo's window needs a screen, and DISPLAY is not set. Run without the window.")
         self._scene, self._models = scene, sdf.model_names(scene)
-        self._base = root_link(fromstring(scene.robot))
+        (self._base,) = root_links(fromstring(scene.robot))
         eyes = [
             (_LEFT, "rgbd_camera", scene.camera, scene.camera_pose),
             (_OVERVIEW, "camera", OVERVIEW, scene.overview),
