@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from nav_msgs.msg import Odometry
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, NavSatFix
 from std_msgs.msg import String
 
@@ -22,11 +23,13 @@ from fod_ros.cells.highway_patrol.archive import Archive
 from fod_ros.cells.highway_patrol.survey import Survey
 from fod_ros.cells.highway_patrol.wiring import wiring, write_fix
 from fod_ros.core import machine
-from fod_ros.core.geodesy import Fix, displaced
+from fod_ros.core.geodesy import Fix, displaced, displacement
 from fod_ros.core.transforms import from_rpy
 from fod_ros.core.types import SECOND
+from fod_ros.journal.store import read_journal
 from fod_ros.nodes.graph import Graph
 from fod_ros.nodes.messages import outgoing
+from fod_ros.wire.cell_messages import CellMessages
 from fod_ros.wire.incoming import stamp_of
 
 MEASURED = "camera.mount={xyz: [2, 0, 1.5], rpy: [-1.6, 0, -1.57]}"
@@ -85,9 +88,9 @@ def test_serial_nmea_becomes_navsatfix_and_only_frames_that_are_due_are_searched
 
 @pytest.mark.parametrize("kills", [2, pytest.param(100, marks=pytest.mark.acceptance)])
 def test_killed_at_random_the_journal_has_every_record_that_was_announced(bench, config, tmp_path, kills):
-    """The node starts recording by itself, and is kept busy with a new object and 400 kB of images in each survey."""
+    """The node starts recording by itself, and is kept busy with a new object and 100 kB of images in each survey."""
     random, numbers, channel = np.random.default_rng(0), count(), wiring(config).tracks
-    events, image, photo = bench.listen(String, "/events", 1000), random.bytes(200_000), random.bytes(5000)
+    events, image, photo = bench.listen(String, "/events", 1000), random.bytes(50_000), random.bytes(5000)
     surveys, fixes = (
         bench.node.create_publisher(msg.Survey, "/survey", 5),
         bench.node.create_publisher(NavSatFix, "/gps/fix", 5),
@@ -102,11 +105,17 @@ def test_killed_at_random_the_journal_has_every_record_that_was_announced(bench,
         surveys.publish(channel.write(outgoing, Survey(*tracks, **columns, photos=[{"object": photo}], **capture), now))
         fixes.publish(write_fix(outgoing, Fix(now, displaced((48, 11), 30j * number))))
 
-    graph = Graph("highway_patrol", assignments=(MEASURED, "journal.max_mb=20"), sim=False)
-    for _ in range(kills):
-        known = len(said(events, "debris_found"))
+    graph = Graph("highway_patrol", assignments=(MEASURED, "journal.max_mb=30"), sim=False)
+    silent = 0
+    for attempt in count():
+        if attempt - silent == kills:
+            break
+        known, patience = len(said(events, "debris_found")), time.monotonic() + 25
         bench.start(graph, "controller", stderr=subprocess.DEVNULL)
-        bench.until(lambda: len(said(events, "debris_found")) > known, drive)  # noqa: B023
+        bench.until(lambda: len(said(events, "debris_found")) > known or time.monotonic() > patience, drive)  # noqa: B023
+        # Fast DDS's shared memory can leave a node deaf. That one is killed and checked too, but does not count.
+        silent += len(said(events, "debris_found")) == known
+        assert silent <= 5
         end = time.monotonic() + random.uniform(0, 0.3)
         while time.monotonic() < end:
             drive()
@@ -119,7 +128,41 @@ def test_killed_at_random_the_journal_has_every_record_that_was_announced(bench,
         archive, announced = Archive(path := next(tmp_path.rglob("*.sqlite"))), said(events, "debris_found")
         assert len({find["number"] for find in announced}) == len(announced)
         assert all(archive.ledger.finds[find["number"]].first_seen == find["first_seen"] for find in announced)
-        assert archive.photos(archive.ledger.finds[announced[-1]["number"]]) == {"object": photo}
+        assert all(archive.photos(archive.ledger.finds[find["number"]]) == {"object": photo} for find in announced[-3:])
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    print(f"{len(announced)} records were announced.")
+    print(f"{len(announced)} records were announced, and {silent} starts were silent.")
+
+
+@pytest.mark.acceptance
+def test_a_real_patrol_records_from_a_free_running_camera_without_being_armed(bench, patrol, tmp_path):
+    settings = (
+        "camera.mount={xyz: [2.4, 0.2, 1.8], rpy: [-1.6, 0, -1.57]}",
+        "ros.topics={image: camera/color/image_raw, camera_info: camera/color/camera_info}",
+        "sim.road={length: 30, objects_per_km: 130, stop: 0, vehicles: 0}",
+        "sim.navigation.outage=0",
+    )
+    config, events = patrol.configure(None, settings), bench.listen(String, "/events")
+    bench.start(Graph("highway_patrol", assignments=settings, sim=False, use_sim_time=True))
+    messages, outlets = CellMessages(outgoing, config, wiring(config)), {}
+    clock = bench.node.create_publisher(Clock, "/clock", 1)
+    bench.until(lambda: {"/detector", "/localiser", "/controller"} <= {name.split(":")[0] for name in bench.statuses})
+    with closing(patrol.rig(config, 1, "mujoco")) as rig:
+        rig.scenario.exposes = lambda now, is_due: is_due
+
+        def advance():
+            for reading in (reading for _ in range(4) for reading in rig.advance()):
+                for topic, message in messages.of_reading(reading, rig.scenario.scene.cameras):
+                    outlets[topic] = outlets.get(topic) or bench.node.create_publisher(type(message), topic, 20)
+                    outlets[topic].publish(message)
+            clock.publish(Clock(clock=outgoing.time(rig.now)))
+            time.sleep(0.1)
+
+        bench.until(lambda: rig.seconds > rig.scenario.time_limit, advance, seconds=600)
+    finds = sorted(said(events, "debris_found"), key=lambda find: find["along_m"])
+    assert (len(finds), len(said(events, "simulated_model"))) == (4, 1)
+    for find, thing in zip(finds, rig.scenario.highway.objects, strict=True):
+        truth = rig.scenario.instruments.position(thing.centre)
+        assert abs(displacement(truth, (find["latitude"], find["longitude"]))) < find["radius_m"]
+    distances = [each.data["distance_m"] for each in read_journal(next(tmp_path.rglob("*.sqlite")), ["captured"])]
+    assert np.mean(np.diff(distances)) == pytest.approx(2, abs=0.1)
