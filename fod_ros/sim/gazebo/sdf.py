@@ -23,7 +23,7 @@ _SHADES = 12
 
 def model_names(scene: Scene) -> dict[str, str]:
     """Gazebo's name for each body, and for each group of still shapes."""
-    names = dict.fromkeys(each.name for each in (*scene.bodies, *scene.shapes))
+    names = dict.fromkeys([body.name for body in scene.bodies] + [shape.name for shape in scene.shapes])
     return {name: f"{re.sub(r'[^A-Za-z0-9]', '_', name)}_{number}" for number, name in enumerate(names)}
 
 
