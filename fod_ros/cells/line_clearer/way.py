@@ -10,6 +10,7 @@ from fod_ros.core.types import SECOND
 # Beyond its own length, a fitting hides at most this much of the conductor, and a tied object this much, in m.
 _SHADOW, _WRAP = 0.7, 0.21
 _NEAR = 0.3
+_OFF_THE_AXIS = 0.1
 _NEST_STANDOFF = 0.3
 _NEST_MEMORY = 3 * SECOND
 _BEHIND_THE_START = 0.25
@@ -19,6 +20,11 @@ _SLOPE_MARGIN = 0.02
 def stoppable_speed(room: float, deceleration: float, latency: float) -> float:
     """The speed from which it stops within `room`, if braking begins after `latency`."""
     return math.sqrt((deceleration * latency) ** 2 + 2 * deceleration * max(room, 0)) - deceleration * latency
+
+
+def _hangs(target: Target) -> bool:
+    """What sits around the conductor may be a fitting that the detector took for an object, and is not driven over."""
+    return not target.ever_nest and math.hypot(*target.xyz[1:]) > _OFF_THE_AXIS
 
 
 class Way:
@@ -74,5 +80,5 @@ class Way:
         """Whether this is just the short stretch that a listed fitting or a soft object hides."""
         offset, doubt = self._locator.offset, self._locator.doubt
         hiders = [(each.at - offset, each.length + _SHADOW, doubt + _NEAR) for each in self._passable]
-        hiders += [(each.xyz[0], _WRAP, each.sigma + _WRAP / 2) for each in on_line if not each.ever_nest]
+        hiders += [(each.xyz[0], _WRAP, each.sigma + _WRAP / 2) for each in on_line if _hangs(each)]
         return any(end - start <= most and start - error <= at <= end + error for at, most, error in hiders)
