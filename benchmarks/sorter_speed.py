@@ -30,6 +30,7 @@ from fod_ros.nodes.listening import visiting_node
 from fod_ros.nodes.messages import outgoing
 from fod_ros.sim.lockstep import Lockstep
 from fod_ros.sim.world import open_world
+from fod_ros.wire.incoming import stamp_of
 
 CELL = find_cell("gangue_sorter")
 STEADY = ("sim.drive={stop_at: null, drift: 0}",)
@@ -83,13 +84,14 @@ def whole_cell(changes: list[str], folder: str) -> dict[str, object]:
         with visiting_node(subnet=False) as node:
             images = node.create_publisher(Image, "camera/color/image_raw", 2)
             infos, tracked = node.create_publisher(CameraInfo, "camera/color/camera_info", 2), []
-            node.create_subscription(msg.Targets, "targets", lambda _: tracked.append(1), 500)
+            node.create_subscription(msg.Targets, "targets", lambda m: tracked.append(stamp_of(m)), 500)
             arm, status = (node.create_client(Trigger, name) for name in ("arm", "status"))
             stamp, asked, deadline = time.time_ns(), None, time.monotonic() + 60
 
             def play(frame):
                 nonlocal stamp
                 stamp += SECOND // RATE
+                rclpy.spin_once(node, timeout_sec=0)
                 while (wait := stamp + SECOND // 50 - time.time_ns()) > 0:
                     rclpy.spin_once(node, timeout_sec=wait / SECOND)
                 infos.publish(outgoing.camera_info(conveyor.camera, stamp, "camera_color_optical_frame"))
@@ -101,12 +103,14 @@ def whole_cell(changes: list[str], folder: str) -> dict[str, object]:
                     asked = arm.call_async(Trigger.Request())
                 for frame in frames[:EMPTY_FRAMES]:
                     play(frame)
-            before, seen = {name: sum(each.cpu_times()[:2]) for name, each in processes.items()}, len(tracked)
+            before, began = {name: sum(each.cpu_times()[:2]) for name, each in processes.items()}, stamp
             for frame in frames:
                 play(frame)
-            seconds, seen = len(frames) / RATE, len(tracked) - seen
+            seconds = len(frames) / RATE
             cores = {name: (sum(each.cpu_times()[:2]) - before[name]) / seconds for name, each in processes.items()}
             rclpy.spin_until_future_complete(node, asked := status.call_async(Trigger.Request()), timeout_sec=5)
+            for _ in range(20):
+                rclpy.spin_once(node, timeout_sec=0.01)
             answer = json.loads(asked.result().message)
     finally:
         for process in processes.values():
@@ -117,7 +121,7 @@ def whole_cell(changes: list[str], folder: str) -> dict[str, object]:
         "state": answer["state"],
         "problem": answer["problem"],
         "frames": len(frames),
-        "frames_tracked": seen,
+        "frames_tracked": sum(each > began for each in tracked),
         "lumps": len(conveyor.feed),
         "decided": len(outcomes),
         "late_lumps": outcomes.count("late"),

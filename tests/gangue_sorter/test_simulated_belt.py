@@ -163,6 +163,18 @@ def test_flaps_knock_the_gangue_down_in_gazebo():
     assert result.outcome.score.metrics["lumps"] == 20
 
 
+@pytest.mark.acceptance
+@pytest.mark.gazebo
+def test_flaps_remove_nine_tenths_of_the_gangue_in_gazebo_on_ten_seeds():
+    removed = []
+    for seed in SEEDS:
+        score = run_case(read_cases(SCENARIOS / "flaps.yaml", Overrides("gazebo", seed))[0]).outcome.score
+        print(seed, score.metrics["gangue_removed"], score.metrics["coal_lost"], flush=True)
+        assert not any(score.violations.values())
+        removed.append(score.metrics["gangue_removed"])
+    assert np.mean(removed) >= 0.9
+
+
 def ten_seeds(config=None, *changes):
     results = [
         run_case(case_of_cell("gangue_sorter", Overrides("mujoco", seed, None, config, changes))) for seed in SEEDS
