@@ -3,6 +3,7 @@
 import json
 from array import array
 from base64 import b64encode
+from collections import deque
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -15,12 +16,17 @@ from fod_ros.cells.line_clearer.readings import Approval
 from fod_ros.cells.line_clearer.wiring import APPROVALS
 from fod_ros.core.events import Effect, Event
 from fod_ros.core.types import SECOND
+from fod_ros.journal.store import read_journal
 from fod_ros.nodes import controller
 from fod_ros.nodes.messages import outgoing
 from fod_ros.nodes.options import NodeOptions
 from fod_ros.srv import Approve
 
 _ENDS_A_REQUEST = ("approval_given", "approval_refused", "approval_void")
+_MAY_BE_OUT = (
+    "The last patrol did not end at its start, so the robot may be out on the span. "
+    "Check that span.start is where the odometer read zero; then confirm that with fod reset."
+)
 _LONGEST_NAME = 100
 _SHOWN = ("code", "finding", "class", "place_m", "doubt_m", "left_m", "above_m", "width_m")
 
@@ -37,6 +43,16 @@ class ControllerNode(controller.ControllerNode):
         self._photos = self.outlet(CompressedImage, "request/compressed", latest)
         self.create_service(Trigger, "pending", self._show)
         self.create_service(Approve, "approve", self._answer)
+        # A restart may have zeroed the odometer too, and then only the journal knows that the robot never came home.
+        last = deque(read_journal(self._journal_path, ("patrol_started", "patrol_finished")), maxlen=1)
+        self._may_be_out = not options.simulated and any(each.name == "patrol_started" for each in last)
+
+    def _objection(self) -> str | None:
+        return _MAY_BE_OUT if self._may_be_out else super()._objection()
+
+    def _reset(self) -> None:
+        self._may_be_out = False
+        super()._reset()
 
     def _note(self, event: Event) -> None:
         super()._note(event)
