@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -122,7 +123,10 @@ def test_nothing_outlives_an_interrupted_suite(tmp_path, number):
     (tmp_path / "long.yaml").write_text("{cell: cotton_picker, seeds: [1, 2], set: {sim.perception: truth}}")
     command = [Path(sys.executable).with_name("fod"), "sim", "long.yaml", "--world", "gazebo", "--jobs", "2"]
     (scratch := tmp_path / "scratch").mkdir()
-    run, deadline = psutil.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}), time.time() + 90
+    # A shell's background job inherits an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    run = psutil.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}, preexec_fn=heed)
+    deadline = time.time() + 90
     while len([each for each in run.children(recursive=True) if "-I" in each.cmdline()]) < 2:
         assert time.time() < deadline and run.poll() is None
         time.sleep(0.1)
@@ -131,4 +135,5 @@ def test_nothing_outlives_an_interrupted_suite(tmp_path, number):
     while alive := [each for each in family if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]:
         assert time.time() < deadline, alive
         time.sleep(0.1)
+    assert run.wait() != 0
     assert not list(scratch.glob("fod-gazebo-*"))
