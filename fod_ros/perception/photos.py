@@ -62,3 +62,7 @@ def photo_size(path: Path) -> tuple[int, int]:
 
 def _unreadable(path: Path) -> InputError:
     return InputError(f"{path} is not a readable photo. It may be empty or cut off: save it again as JPEG or PNG.")
+
+
+def as_jpeg(bgr: Array, quality: int) -> bytes:
+    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()

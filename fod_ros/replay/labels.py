@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
-
 from fod_ros.core.errors import InputError
 from fod_ros.core.files import write_atomically
 from fod_ros.core.types import Array, Detections
 from fod_ros.datasets.labelled import RENDERED_MARK, UNSPLIT, Dataset, Sample
 from fod_ros.datasets.writing import write_dataset
+from fod_ros.perception.photos import as_jpeg
 
 # Tools add to a name, as Roboflow's _jpg.rf.1a2b does.
 _NAME = re.compile(r"frame_(\d+)_(\d+)")
@@ -27,7 +26,7 @@ class FrameExport:
     def add(self, number: int, image: Array, found: Detections) -> None:
         if number % self._every == 0:
             photo = Path(self._scratch.name, f"{self._mark}frame_{number:06}_{found.stamp}.jpg")
-            write_atomically(photo, cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, 95))[1].tobytes())
+            write_atomically(photo, as_jpeg(image, 95))
             self._samples.append(Sample(photo, found.boxes / (image.shape[1::-1] * 2), found.class_ids))
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ from fod_ros.core.events import EVENTS, Effect
 from fod_ros.core.files import write_atomically
 from fod_ros.core.types import SECOND
 from fod_ros.journal.store import Entry, read_journal
-from fod_ros.reports.page import write_page
+from fod_ros.reports.page import local_time, write_page
 
 FORMAT_VERSION = 1
 _FAULTS_SHOWN = 100
@@ -41,9 +41,9 @@ def write_report(journal: Path, folder: Path) -> dict[str, Any]:
         _count(entry, totals)
         if EVENTS.get(entry.name, (None,))[0] is Effect.FAULT:
             totals["faults"] += 1
-            faults.append((_local(now, "seconds"), entry.words))
+            faults.append((local_time(now), entry.words))
         previous = entry
-    rows = {_local(start, "minutes"): _figures(totals) for start, totals in sorted(shifts.items())}
+    rows = {local_time(start, "minutes"): _figures(totals) for start, totals in sorted(shifts.items())}
     whole = _figures(sum(shifts.values(), Counter[str]()))
     write_page(folder / "report.html", "gangue_sorter.html", shifts=rows, whole=whole, faults=faults)
     text = io.StringIO()
@@ -96,7 +96,3 @@ def _spread(begin: float, end: float, starts: Sequence[str]) -> Iterator[tuple[f
         shift, change = _shift_of(int(begin // 60), starts)
         yield shift, min(end, change) - begin
         begin = change
-
-
-def _local(unix: float, precision: str) -> str:
-    return datetime.fromtimestamp(unix).astimezone().isoformat(" ", precision)

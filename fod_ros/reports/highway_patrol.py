@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timezone
@@ -23,7 +22,7 @@ from fod_ros.core.geodesy import Position, displacement
 from fod_ros.core.types import SECOND
 from fod_ros.datasets.metrics import rates
 from fod_ros.journal.store import read_journal
-from fod_ros.reports.page import write_page
+from fod_ros.reports.page import jpeg_uri, write_page
 
 _OWN = (
     "number",
@@ -56,7 +55,7 @@ def write_report(journal: Path, folder: Path, truth: Path | None = None) -> dict
     for find in everything:
         if jpeg := archive.photos(find).get(OBJECT):
             write_atomically(folder / "photos" / f"{find.number}.jpg", jpeg)
-            photos[find.number] = f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+            photos[find.number] = jpeg_uri(jpeg)
         rows[find.number] = _row(archive, find, posts, has_photo=bool(jpeg))
     debris, mileposts = ([rows[each.number] for each in some] for some in (finds, posts))
     statuses = Counter(each.status for each in finds)

@@ -1,9 +1,7 @@
 """The span report: for each patrol in a journal, what was found, who approved what, and what became of it."""
 
-from base64 import b64encode
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ from fod_ros.cells.line_clearer.events import EVENTS
 from fod_ros.core.events import SHARED_EVENTS, Effect
 from fod_ros.core.plot import Plot
 from fod_ros.journal.store import Entry, read_journal, read_photos
-from fod_ros.reports.page import write_page
+from fod_ros.reports.page import jpeg_uri, local_time, write_page
 
 _FAULTS = {name for name, (effect, _) in {**SHARED_EVENTS, **EVENTS}.items() if effect is Effect.FAULT}
 _LISTED = ("finding", "class", "place_m", "doubt_m", "left_m", "above_m", "width_m", "on_line")
@@ -43,7 +41,7 @@ class Story:
         checked = [each for each in self.entries if each.name in ("object_removed", "cut_failed")]
         stored = (read_photos(journal, each.number) for each in reversed(checked or self.entries))
         photos = sorted(next(filter(None, stored), {}).items(), key=lambda pair: pair[0] == "after")
-        return {name: f"data:image/jpeg;base64,{b64encode(jpeg).decode()}" for name, jpeg in photos}
+        return {name: jpeg_uri(jpeg) for name, jpeg in photos}
 
 
 @dataclass
@@ -94,4 +92,4 @@ def write_report(journal: Path, folder: Path) -> dict[str, Any]:
 
 
 def _time(entry: Entry) -> str:
-    return datetime.fromtimestamp(entry.written / 1e9).astimezone().isoformat(" ", "seconds")
+    return local_time(entry.written / 1e9)

@@ -3,9 +3,9 @@
 import io
 import warnings
 from base64 import b64encode
+from datetime import datetime
 from pathlib import Path
 
-import cv2
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -13,13 +13,21 @@ from matplotlib.figure import Figure
 from fod_ros.core.files import write_atomically
 from fod_ros.core.plot import Plot
 from fod_ros.core.types import Array
+from fod_ros.perception.photos import as_jpeg
 
 _LEGEND_ENTRIES = 12
 
 
+def jpeg_uri(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+
+
+def local_time(unix: float, precision: str = "seconds") -> str:
+    return datetime.fromtimestamp(unix).astimezone().isoformat(" ", precision)
+
+
 def _picture_uri(bgr: Array) -> str:
-    jpeg = cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 85))[1]
-    return f"data:image/jpeg;base64,{b64encode(jpeg.data).decode()}"
+    return jpeg_uri(as_jpeg(bgr, 85))
 
 
 def _plot_uri(plot: Plot) -> str:

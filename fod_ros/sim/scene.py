@@ -41,14 +41,14 @@ class Solid:
 class Body:
     """Something that moves, with its shapes and solids in its own frame. With no `pose`, it is away until placed.
 
-    Where there is physics, a free body falls and is pushed, and a sliding one is driven along its x axis by the speed
-    given for its name. A belt stays where it is, and its surface is so driven. Any other is where it was last placed.
+    Where there is physics, a free body falls and is pushed, and a belt's surface is driven along its x axis by the
+    speed given for its name. Any other is where it was last placed.
     """
 
     name: str
     shapes: Sequence[Shape]
     pose: Array | None = None
-    motion: Literal["placed", "free", "sliding", "belt"] = "placed"
+    motion: Literal["placed", "free", "belt"] = "placed"
     solids: Sequence[Solid] = ()
     mass: float = 1.0
 

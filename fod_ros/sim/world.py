@@ -20,7 +20,7 @@ class Physics(Protocol):
     def base_pose(self) -> Array: ...
 
     def joint_positions(self, names: Sequence[str]) -> Array:
-        """Of the robot's joints, RAIL, or sliding bodies."""
+        """Of the robot's joints, or RAIL."""
 
     def body_poses(self, names: Sequence[str]) -> Array:
         """N x 4 x 4."""

@@ -21,6 +21,7 @@ from fod_ros.core.machine import Odometry, Reading
 from fod_ros.core.transforms import TransformUnknown, from_rpy
 from fod_ros.core.types import Array, Detections
 from fod_ros.perception.localiser import Localiser
+from fod_ros.perception.photos import as_jpeg
 from fod_ros.perception.views import StereoView, View
 
 _PHOTO_MARGIN = 0.12
@@ -86,7 +87,7 @@ class RoadLocaliser(Localiser):
         if isinstance(view, StereoView):
             images["right"], cameras = view.right, [view.camera, view.right_camera]
         config = self._settings.capture
-        jpegs = {eye: _jpeg(image, config.jpeg_quality) for eye, image in images.items() if config.store_images}
+        jpegs = {eye: as_jpeg(image, config.jpeg_quality) for eye, image in images.items() if config.store_images}
         return replace(survey, captured=True, images=jpegs, calibration=_calibration(*cameras))
 
     def _survey(self, stamp: int, camera_pose: Array) -> Survey:
@@ -124,12 +125,8 @@ def _photos(approach: Approach) -> dict[str, bytes]:
                 np.rint(at).clip(0).astype(int) for at in (box[:2] - margin, box[2:] + margin)
             )
             if (crop := approach.image[top:bottom, left:right]).size:
-                approach.photos[name] = _jpeg(crop, 95)
+                approach.photos[name] = as_jpeg(crop, 95)
     return approach.photos
-
-
-def _jpeg(image: Array, quality: int) -> bytes:
-    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 
 
 @lru_cache(1)

@@ -11,6 +11,7 @@ from fod_ros.cells.line_clearer.config import NEST, LineConfig
 from fod_ros.cells.line_clearer.locator import Locator
 from fod_ros.cells.line_clearer.readings import Line, Target
 from fod_ros.core.events import Event
+from fod_ros.perception.photos import as_jpeg
 
 # A finding is announced once its place along the line is known this well, in m.
 _WELL_PLACED = 0.12
@@ -48,7 +49,7 @@ class Finding:
             return photo
         left, top, right, bottom = (round(each) for each in self.target.box)
         cv2.rectangle(image, (left - 4, top - 4), (right + 4, bottom + 4), _MARK, 1 + len(image) // 600)
-        return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, 90))[1].tobytes()
+        return as_jpeg(image, 90)
 
 
 class Findings:

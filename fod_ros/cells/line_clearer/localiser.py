@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from fod_ros.cells.line_clearer.config import NEST, LineConfig
@@ -17,6 +16,7 @@ from fod_ros.core.transforms import invert
 from fod_ros.core.types import Array, Detections
 from fod_ros.perception.letterbox import fit
 from fod_ros.perception.localiser import Localiser
+from fod_ros.perception.photos import as_jpeg
 from fod_ros.perception.views import StereoView, View, require_contrast
 
 _MOST_BOXES = 12
@@ -104,4 +104,4 @@ class LineLocaliser(Localiser):
 def _photo(image: Array) -> tuple[bytes, float]:
     """A JPEG file, and its scale."""
     small = fit(image, _PHOTO_SIDE) if max(image.shape) > _PHOTO_SIDE else image
-    return cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes(), len(small) / len(image)
+    return as_jpeg(small, 85), len(small) / len(image)

@@ -12,7 +12,7 @@ from fod_ros.cells.line_clearer.readings import Approval, Battery, Conductor, Li
 from fod_ros.core.errors import InputError
 from fod_ros.wire import channels, incoming
 from fod_ros.wire.channels import Channel, Wiring
-from fod_ros.wire.outgoing import Outgoing
+from fod_ros.wire.outgoing import Outgoing, packed
 
 
 def wiring(config: LineConfig, joint_names: Sequence[str]) -> Wiring:
@@ -24,8 +24,8 @@ def wiring(config: LineConfig, joint_names: Sequence[str]) -> Wiring:
 
 
 def _write_line(outgoing: Outgoing, line: Line, _: int) -> Any:
-    numbers = {name: array("d", np.ravel(getattr(line, name))) for name in ("distances", "boxes", "gaps", "conductor")}
-    flags, photo = array("B", line.ever_nest.tolist()), array("B", line.photo)
+    numbers = {name: packed("d", getattr(line, name)) for name in ("distances", "boxes", "gaps", "conductor")}
+    flags, photo = packed("B", line.ever_nest), array("B", line.photo)
     targets = outgoing.targets(line)
     return outgoing.make(
         "fod_ros/Line", header=targets.header, targets=targets, ever_nest=flags, photo=photo, **numbers
@@ -70,7 +70,7 @@ def _read_battery(message: Any) -> Battery:
 
 def _write_approval(outgoing: Outgoing, answer: Approval, _: int) -> Any:
     plain = {name: getattr(answer, name) for name in ("code", "approved", "asked", "track", "odometer")}
-    header, xyz = outgoing.header(answer.stamp), array("d", answer.xyz)
+    header, xyz = outgoing.header(answer.stamp), packed("d", answer.xyz)
     return outgoing.make("fod_ros/Approval", header=header, operator_name=answer.operator, xyz=xyz, **plain)
 
 

@@ -90,7 +90,7 @@ def _add_body(world: Element, name: str, body: Body, files: "_Files") -> None:
         squares = np.max([solid.size for solid in body.solids] or [(0.1, 0.1, 0.1)], axis=0) ** 2
         moments = dict(zip(("ixx", "iyy", "izz"), body.mass * (squares.sum() - squares) / 12, strict=True))
         add(link, "inertial", {"mass": body.mass, "inertia": moments})
-    if body.motion in ("sliding", "belt"):
+    if body.motion == "belt":
         add(
             model,
             "joint",

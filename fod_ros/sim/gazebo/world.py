@@ -48,10 +48,8 @@ class GazeboWorld:
         ]
         robot = gazebo_robot(scene, sensors if scene.textures else ())
         moving = [joint.get("name", "") for joint in robot.findall("joint") if joint.get("type") != "fixed"]
-        self._joints = {name: (sdf.ROBOT, name) for name in moving}
-        slides = [body for body in scene.bodies if body.motion in ("sliding", "belt")]
-        self._joints |= {body.name: (self._models[body.name], "slide") for body in slides}
-        belts = [self._joints[body.name] for body in slides if body.motion == "belt"]
+        belts = {body.name: (self._models[body.name], "slide") for body in scene.bodies if body.motion == "belt"}
+        self._joints = {name: (sdf.ROBOT, name) for name in moving} | belts
         self._folder = TemporaryDirectory(prefix="fod-gazebo-", ignore_cleanup_errors=True)
         world = sdf.write_world(Path(self._folder.name), scene, robot, False, ["SceneBroadcaster"] * window)
         self._log, (self._connection, theirs) = world.with_name("log"), Pipe()
@@ -74,7 +72,7 @@ class GazeboWorld:
                 cwd=world.parent,
                 start_new_session=True,
             )
-        self._ask("start", list(self._joints.values()), self._by_joint(scene.joints), belts)
+        self._ask("start", list(self._joints.values()), self._by_joint(scene.joints), list(belts.values()))
         if scene.textures:
             self._ask(
                 "connect", {eye[0]: [eye[0]] for eye in eyes} | {_LEFT: [f"{_LEFT}/image", f"{_LEFT}/depth_image"]}
